@@ -1,0 +1,90 @@
+// What a back end is: a table of the ways in which it differs from the defaults.
+
+import type * as ir from "../ir/nodes.ts";
+import type { Span } from "../source/source-file.ts";
+import type { Doc } from "./doc.ts";
+import type { NamingRules } from "./names.ts";
+
+/** Returned by a hook that leaves its node to the next tier. */
+export const pass: unique symbol = Symbol.for("kiln.pass");
+
+export type Named = ir.Variable | ir.FunctionDeclaration;
+
+export interface FlagDeclaration {
+  readonly description: string;
+  readonly default: string;
+}
+
+export interface Context<State = unknown, Flag extends string = string> {
+  readonly program: ir.Program;
+  readonly state: State;
+  readonly flags: Readonly<Record<Flag, string>>;
+  /** The current one of the back end's `phases`. */
+  readonly phase: string;
+  emit(node: ir.Node): Doc;
+  /** What the tiers below the running hook make of a node of its kind. */
+  fallback(node: ir.Node): Doc;
+  /** The text that opens or closes the default flow for a program or a function. */
+  wrap<W extends keyof Wrappers>(part: W, node: Wrappers[W]): Doc;
+  /** A name that is legal in the output, and that nothing else in its scope has. */
+  name(named: Named): string;
+  /** Takes a name for something that the IR does not have, such as a label. */
+  fresh(hint: string): string;
+  /** A string literal that holds `text`. */
+  quote(text: string): string;
+  /** Marks output that does not pass through the current node's result as coming from that node. */
+  located(output: Doc): Doc;
+  /** What a Guard says when it fails, with its position. */
+  failureOf(guard: ir.Guard): string;
+  /** Ends the run with an error at the node, or else at the nearest one that has a position. */
+  fail(message: string, at?: Span): never;
+}
+
+export type Hook<K extends ir.Kind, C> = (node: ir.NodeOf<K>, cx: C) => Doc | typeof pass;
+export type Hooks<C> = { readonly [K in ir.Kind]?: Hook<K, C> };
+
+/** Template text for each kind of node; see template.ts. */
+export type Templates = { readonly [K in ir.Kind]?: string };
+
+export interface Wrappers {
+  readonly programStart: ir.Program;
+  readonly programEnd: ir.Program;
+  readonly functionStart: ir.FunctionDeclaration;
+  readonly functionEnd: ir.FunctionDeclaration;
+}
+
+export type WrapperHooks<C> = {
+  readonly [W in keyof Wrappers]?: (node: Wrappers[W], cx: C) => Doc | typeof pass;
+};
+
+export interface Backend<State = unknown, Flag extends string = string, C = Context<State, Flag>> {
+  readonly name: string;
+  readonly extends?: AnyBackend;
+  /** Called once for each run. The result is laid over that of the back end that it extends. */
+  readonly state?: () => State;
+  readonly flags?: Readonly<Record<Flag, FlagDeclaration>>;
+  /** The program is emitted once for each. */
+  readonly phases?: readonly string[];
+  readonly indentation?: string;
+  readonly naming?: NamingRules;
+  readonly quote?: (text: string) => string;
+  readonly hooks?: Hooks<C>;
+  readonly templates?: Templates;
+  readonly wrappers?: WrapperHooks<C>;
+  /** Runs ahead of the tiers, and takes the node over unless it passes. `run` is the whole run. */
+  readonly before?: Hooks<C> & { readonly run?: Hook<"Program", C> };
+  /** Reworks what the tiers made. */
+  readonly after?: {
+    readonly [K in ir.Kind]?: (output: Doc, node: ir.NodeOf<K>, cx: C) => Doc | typeof pass;
+  } & { readonly run?: (output: Doc, node: ir.Program, cx: C) => Doc | typeof pass };
+}
+
+/** A back end whose state and flags are its own business. */
+export type AnyBackend = Backend<unknown, string, never>;
+
+/** Infers the types of `cx.state` and `cx.flags` for the hooks. */
+export function defineBackend<State = unknown, Flag extends string = never>(
+  backend: Backend<State, Flag>,
+): Backend<State, Flag> {
+  return backend;
+}

@@ -1,0 +1,195 @@
+// Runs a back end over a program.
+
+import type * as ir from "../ir/nodes.ts";
+import { fileError, locate, type Result } from "../source/diagnostic.ts";
+import { SourceFile, type Span } from "../source/source-file.ts";
+import { quote } from "../source/wording.ts";
+import {
+  type AnyBackend,
+  type Context,
+  type Named,
+  pass,
+  type Templates,
+  type Wrappers,
+} from "./backend.ts";
+import { defaultWrappers } from "./defaults.ts";
+import { type Doc, flat, type Printed, print } from "./doc.ts";
+import { GenerationError } from "./failure.ts";
+import { Names } from "./names.ts";
+import { lineageOf, type Plan, planAll, rework, surround, type Tier, tier } from "./tiers.ts";
+
+export interface TraceEntry {
+  readonly depth: number;
+  readonly kind: ir.Kind;
+  readonly tier: string;
+  readonly at: Span;
+  readonly output: Doc;
+}
+
+export interface GenerateOptions {
+  readonly flags?: Readonly<Record<string, string>> | undefined;
+  /** These come before the back end's own hooks. */
+  readonly templates?: Templates | undefined;
+  /** Fills in the result's `origins`. */
+  readonly map?: boolean;
+  /** Called as each node is finished, so children come before their parent. */
+  readonly trace?: ((entry: TraceEntry) => void) | undefined;
+}
+
+export function generate(
+  program: ir.Program,
+  backend: AnyBackend,
+  options: GenerateOptions = {},
+): Result<Printed> {
+  try {
+    return { value: new Generator(program, backend, options).run(), diagnostics: [] };
+  } catch (error) {
+    if (error instanceof GenerationError) return { diagnostics: [error.diagnostic] };
+    throw error;
+  }
+}
+
+/** A type or an expression in the plain notation, for messages and diagrams. */
+export function plain(node: ir.Type | ir.Expression, source = new SourceFile("", "")): string {
+  const empty: ir.Program = {
+    kind: "Program",
+    start: 0,
+    end: 0,
+    source,
+    globals: [],
+    functions: [],
+  };
+  return flat(new Generator(empty, { name: "plain" }, {}).emit(node));
+}
+
+class Generator implements Context {
+  readonly program: ir.Program;
+  readonly state: unknown;
+  readonly flags: Readonly<Record<string, string>>;
+  readonly quote: (text: string) => string;
+  phase = "";
+  readonly #lineage: readonly AnyBackend[];
+  readonly #options: GenerateOptions;
+  readonly #plans: ReadonlyMap<string, Plan>;
+  readonly #names: Names;
+  /** The innermost node that has a position. */
+  #at: Span;
+  #tier = 0;
+  #depth = 0;
+
+  constructor(program: ir.Program, backend: AnyBackend, options: GenerateOptions) {
+    this.program = program;
+    this.#at = program;
+    this.#options = options;
+    this.#lineage = lineageOf(backend);
+    this.#plans = planAll(this.#lineage, options.templates ?? {});
+    this.#names = new Names(program, this.#inherited("naming") ?? {});
+    this.quote = this.#inherited("quote") ?? ((text) => JSON.stringify(text));
+    this.state = Object.assign({}, ...this.#lineage.toReversed().map((each) => each.state?.()));
+    this.flags = this.#settleFlags(options.flags ?? {});
+  }
+
+  run(): Printed {
+    const everyPhase = (): Doc =>
+      (this.#inherited("phases") ?? [""]).map((phase) => {
+        this.phase = phase;
+        return this.emit(this.program);
+      });
+    const plan = surround(this.#lineage, "run", tier("run", everyPhase));
+    const output = rework(
+      plan,
+      this.#firstToAccept(plan.tiers, 0, this.program),
+      this.program,
+      this,
+    );
+    return print(output, this.#inherited("indentation"));
+  }
+
+  emit(node: ir.Node): Doc {
+    const plan = this.#planFor(node);
+    const outer = this.#at;
+    if ("start" in node) this.#at = node;
+    if (node.kind === "Function") this.#names.enterFunction(node);
+    const made = this.#firstToAccept(plan.tiers, 0, node);
+    const output = this.located(plan.after.length === 0 ? made : rework(plan, made, node, this));
+    if (node.kind === "Function") this.#names.leaveFunction();
+    this.#at = outer;
+    return output;
+  }
+
+  fallback(node: ir.Node): Doc {
+    return this.#firstToAccept(this.#planFor(node).tiers, this.#tier + 1, node);
+  }
+
+  wrap<W extends keyof Wrappers>(part: W, node: Wrappers[W]): Doc {
+    const own = this.#lineage.flatMap((each) =>
+      tier(`${each.name} ${part}`, each.wrappers?.[part]),
+    );
+    return this.#firstToAccept(
+      [...own, ...tier(`default ${part}`, defaultWrappers[part])],
+      0,
+      node,
+    );
+  }
+
+  name(named: Named): string {
+    return this.#names.of(named);
+  }
+
+  fresh(hint: string): string {
+    return this.#names.fresh(hint);
+  }
+
+  located(doc: Doc): Doc {
+    return this.#options.map && this.#at !== this.program ? { from: this.#at, doc } : doc;
+  }
+
+  failureOf({ failure, start }: ir.Guard): string {
+    const { line, column } = this.program.source.position(start);
+    return `runtime error: ${failure} at ${line}:${column}`;
+  }
+
+  fail(message: string, at: Span = this.#at): never {
+    throw new GenerationError(
+      locate(this.program.source, { code: "cannot-generate", message, at }),
+    );
+  }
+
+  #planFor(node: ir.Node): Plan {
+    return (
+      this.#plans.get(node.kind) ?? this.fail("a hook asked to emit something that is not a node")
+    );
+  }
+
+  #firstToAccept(tiers: readonly Tier[], from: number, node: ir.Node): Doc {
+    const outer = this.#tier;
+    const depth = this.#depth++;
+    for (let index = from; index < tiers.length; index++) {
+      const { run, label } = tiers[index] as Tier;
+      this.#tier = index;
+      const output = run(node, this);
+      if (output === pass) continue;
+      // A back end in JavaScript has no type checker to say this.
+      if (output === undefined) this.fail(`the ${label} for ${node.kind} returned nothing`);
+      this.#tier = outer;
+      this.#depth = depth;
+      this.#options.trace?.({ depth, kind: node.kind, tier: label, at: this.#at, output });
+      return output;
+    }
+    return this.fail(`nothing can emit ${node.kind}`);
+  }
+
+  #inherited<K extends keyof AnyBackend>(setting: K): AnyBackend[K] | undefined {
+    return this.#lineage.find((backend) => backend[setting] !== undefined)?.[setting];
+  }
+
+  #settleFlags(given: Readonly<Record<string, string>>): Record<string, string> {
+    const declared = this.#lineage.toReversed().flatMap(({ flags }) => Object.entries(flags ?? {}));
+    const defaults = Object.fromEntries(declared.map(([name, flag]) => [name, flag.default]));
+    const unknown = Object.keys(given).find((name) => !Object.hasOwn(defaults, name));
+    if (unknown === undefined) return { ...defaults, ...given };
+    const known = declared.map(([name, flag]) => `${name} (${flag.description})`).join(", ");
+    const message = `the back end has no flag ${quote(unknown)}; it has ${known || "none"}`;
+    throw new GenerationError(fileError(this.program.source.name, "unknown-flag", message));
+  }
+}

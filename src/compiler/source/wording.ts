@@ -1,0 +1,46 @@
+// Small helpers for the text of messages.
+
+const MAX_QUOTED = 60;
+
+export function quote(text: string): string {
+  return `\`${text.length > MAX_QUOTED ? `${text.slice(0, MAX_QUOTED)}...` : text}\``;
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** Suggests the candidate that `name` is most likely a misspelling of. */
+export function didYouMean(name: string, candidates: Iterable<string>): string | undefined {
+  if (name.length > MAX_QUOTED) return undefined;
+  const typed = name.toLowerCase();
+  let best: string | undefined;
+  // A one-letter name is one edit from every other, so only its case may differ.
+  let bound = name.length === 1 ? 1 : Math.max(1, Math.floor(name.length / 3)) + 1;
+  for (const candidate of candidates) {
+    if (candidate === name || Math.abs(candidate.length - name.length) >= bound) continue;
+    const distance = editDistance(typed, candidate.toLowerCase());
+    if (distance < bound) [best, bound] = [candidate, distance];
+  }
+  return best && `did you mean ${quote(best)}?`;
+}
+
+/** Insertions, deletions, replacements and swaps of neighbours count as one edit each. */
+function editDistance(a: string, b: string): number {
+  let twoAbove: number[] = [];
+  let above = Array.from({ length: b.length + 1 }, (_, column) => column);
+  for (let i = 1; i <= a.length; i++) {
+    const row = [i];
+    for (let j = 1; j <= b.length; j++) {
+      const swapped = a[i - 1] === b[j - 2] && a[i - 2] === b[j - 1];
+      row[j] = Math.min(
+        (above[j] ?? Infinity) + 1,
+        (row[j - 1] ?? Infinity) + 1,
+        (above[j - 1] ?? Infinity) + (a[i - 1] === b[j - 1] ? 0 : 1),
+        swapped ? (twoAbove[j - 2] ?? Infinity) + 1 : Infinity,
+      );
+    }
+    [twoAbove, above] = [above, row];
+  }
+  return above[b.length] ?? Infinity;
+}
