@@ -1,0 +1,220 @@
+// The one pipeline from a request to its artifact. A worker calls it for each job, and the command
+// line calls it when no server is named.
+
+import type { ForeignSymbols, Import } from "../compiler/mc/link.ts";
+import {
+  type Diagnostic,
+  fileError,
+  mostImportant,
+  type Result,
+} from "../compiler/source/diagnostic.ts";
+import type { Cache } from "../store/cache.ts";
+import type { CodegenOptions, Stage } from "../toolchain/clang-arguments.ts";
+import type { Toolchain } from "../toolchain/discover.ts";
+import { readSymbols } from "../toolchain/elf.ts";
+import { isNative, NATIVE } from "../toolchain/targets.ts";
+import { type ToolOptions, Tools } from "../toolchain/tools.ts";
+import { FrontEnd } from "./front-end.ts";
+import { Linker, linkModules, type Part } from "./link.ts";
+import { type BuildRequest, hashed, type Source, showsOwnCompiler } from "./request.ts";
+import { requestKey, type StepRecord, type StepResult, Steps } from "./steps.ts";
+import { BuildStopped } from "./stopped.ts";
+import { ToolSteps } from "./tool-steps.ts";
+import { translateC, translateIr } from "./translate.ts";
+
+export class Builder {
+  readonly tools: Tools;
+  readonly #steps: Steps;
+  readonly #machinery: Machinery;
+
+  constructor(toolchain: Toolchain, cache: Cache, options: ToolOptions) {
+    this.tools = new Tools(toolchain, options);
+    this.#steps = new Steps(cache);
+    const steps = new ToolSteps(this.tools, this.#steps);
+    this.#machinery = {
+      steps,
+      frontEnd: new FrontEnd(options.cpuSeconds),
+      linker: new Linker(steps),
+    };
+  }
+
+  /** A fault in the source is a result. This throws only when cancelled, or when the fault is Kiln's. */
+  async build(request: BuildRequest, signal?: AbortSignal): Promise<StepResult> {
+    const key = requestKey(this.tools.toolchain.fingerprint, request.digest);
+    try {
+      return await this.#steps.run(key, signal, () =>
+        new Build(this.#machinery, request, signal).run(),
+      );
+    } catch (error) {
+      if (error instanceof BuildStopped) return { diagnostics: error.diagnostics, cached: false };
+      throw error;
+    }
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.tools.close(), this.#machinery.frontEnd.close()]);
+  }
+}
+
+interface Machinery {
+  readonly steps: ToolSteps;
+  readonly frontEnd: FrontEnd;
+  readonly linker: Linker;
+}
+
+type Made = Partial<StepResult>;
+
+/** One request on its way. Each method adds to the diagnostics, and gives no value if it failed. */
+class Build {
+  readonly #machinery: Machinery;
+  readonly #request: BuildRequest;
+  readonly #signal: AbortSignal | undefined;
+  readonly #diagnostics: Diagnostic[] = [];
+  readonly #made = new Map<Source, Made>();
+  #imports: readonly Import[] = [];
+
+  constructor(machinery: Machinery, request: BuildRequest, signal: AbortSignal | undefined) {
+    this.#machinery = machinery;
+    this.#request = request;
+    this.#signal = signal;
+  }
+
+  async run(): Promise<StepRecord & Result<Buffer>> {
+    const made = await this.#artifact();
+    return { ...made, diagnostics: mostImportant(this.#diagnostics) };
+  }
+
+  async #artifact(): Promise<Made> {
+    const { emit, sources } = this.#request;
+    if (emit === "executable") return this.#executable();
+    if (showsOwnCompiler(emit)) {
+      const [dump] = await this.#frontEnd({ output: emit });
+      return dump ? { value: dump.content } : {};
+    }
+    const stage = sources.length > 1 ? "ir" : emit;
+    await this.#translateForeign(stage);
+    await this.#translateOwn(stage);
+    if (sources.length === 1) return this.#made.get(sources[0]) ?? {};
+
+    const parts = this.#parts();
+    if (!parts) return {};
+    const linked = this.#note(await linkModules(this.#machinery.steps, parts, this.#signal));
+    if (!linked.value || emit === "ir") return linked;
+    return this.#note(await this.#translateIr(sources[0].name, linked.value, "foreign", emit));
+  }
+
+  async #executable(): Promise<Made> {
+    const { target = NATIVE, sources } = this.#request;
+    if (!isNative(target)) {
+      const message = `executables are made for ${NATIVE.triple} only; for ${target.triple} use emit=object`;
+      return this.#note({
+        diagnostics: [fileError(sources[0].name, "unsupported-target", message)],
+      });
+    }
+    // MC comes second, because what the other files define and need decides its symbols.
+    await this.#translateForeign("object");
+    await this.#translateOwn("object", this.#foreignSymbols());
+    const parts = this.#parts();
+    return parts
+      ? this.#note(await this.#machinery.linker.link(parts, this.#imports, this.#signal))
+      : {};
+  }
+
+  #foreignSymbols(): ForeignSymbols | undefined {
+    const objects = [...this.#made.values()].map(({ value }) => value);
+    if (!objects.every((object) => object !== undefined)) return undefined;
+    const symbols = objects.map(readSymbols);
+    return {
+      defined: symbols.flatMap((each) => each.defined),
+      needed: symbols.flatMap((each) => each.needed),
+    };
+  }
+
+  async #translateForeign(stage: Stage): Promise<void> {
+    const { sources, headers } = this.#request;
+    const { steps } = this.#machinery;
+    await this.#translateAll(
+      sources.flatMap((source) => {
+        const { language, name, content } = source;
+        if (language === "mc") return [];
+        const result =
+          language === "llvm"
+            ? this.#translateIr(name, content, "foreign", stage)
+            : translateC(steps, language, [source, ...headers], this.#options(stage), this.#signal);
+        return [[source, result] as const];
+      }),
+    );
+  }
+
+  async #translateOwn(stage: Stage, foreign?: ForeignSymbols): Promise<void> {
+    const { optimize, target, templates, sources } = this.#request;
+    const modules = await this.#frontEnd({ foreign, flags: { triple: target?.triple ?? "" } });
+    const isFinished = stage === "ir" && optimize === 0 && sources.length === 1;
+    await this.#translateAll(
+      modules.map(({ source, content }) => [
+        source,
+        isFinished
+          ? Promise.resolve({ value: content, diagnostics: [] })
+          : this.#translateIr(source.name, content, templates ? "foreign" : "own", stage),
+      ]),
+    );
+  }
+
+  /** The results are noted in the order of the files, whichever finishes first. */
+  async #translateAll(
+    work: readonly (readonly [Source, Promise<Result<Buffer>>])[],
+  ): Promise<void> {
+    const results = await Promise.all(
+      work.map(async ([source, result]) => [source, await result] as const),
+    );
+    for (const [source, result] of results) this.#made.set(source, this.#note(result));
+  }
+
+  async #frontEnd(options: Omit<Parameters<FrontEnd["run"]>[0], "files">): Promise<Part[]> {
+    const { sources, templates } = this.#request;
+    const files = sources.filter(({ language }) => language === "mc");
+    if (files.length === 0) return [];
+    const { value } = this.#note(
+      await this.#machinery.frontEnd.run({ ...options, files, templates }, this.#signal),
+    );
+    this.#imports = value?.imports ?? [];
+    return (value?.outputs ?? []).map((bytes, index) => ({
+      source: files[index] as Source,
+      content: Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length),
+    }));
+  }
+
+  #translateIr(
+    name: string,
+    ir: Buffer,
+    origin: "own" | "foreign",
+    stage: Stage,
+  ): Promise<Result<Buffer>> {
+    return translateIr(
+      this.#machinery.steps,
+      hashed(name, ir),
+      origin,
+      this.#options(stage),
+      this.#signal,
+    );
+  }
+
+  #options(stage: Stage): CodegenOptions {
+    const { optimize, flags, target = NATIVE } = this.#request;
+    return { stage, optimize, flags, target };
+  }
+
+  /** Undefined unless every source was translated. */
+  #parts(): Part[] | undefined {
+    const parts = this.#request.sources.map((source) => ({
+      source,
+      content: this.#made.get(source)?.value,
+    }));
+    return parts.every((part): part is Part => part.content !== undefined) ? parts : undefined;
+  }
+
+  #note<T extends Result<unknown>>(result: T): T {
+    this.#diagnostics.push(...result.diagnostics);
+    return result;
+  }
+}

@@ -1,0 +1,82 @@
+// Runs Kiln's own compiler where it cannot stall the process: anything but a small source goes to a
+// thread that has limits on its heap and time, and can be stopped.
+
+import { once } from "node:events";
+import { Worker } from "node:worker_threads";
+import { installedFile } from "../toolchain/installation.ts";
+import { MAX_MEMORY_MIB, MAX_OUTPUT_MIB } from "../toolchain/tools.ts";
+import { type FrontEndResult, type FrontEndTask, runFrontEnd } from "./front-end-task.ts";
+import { sizeOf } from "./request.ts";
+import { BuildStopped, type Cause } from "./stopped.ts";
+
+/** Without templates the work is linear in the source, so this much takes a few milliseconds. */
+const INLINE_BYTES = 16 * 1024;
+/** A thread keeps the heap that it grew, so one that saw a source this large is not used again. */
+const RETIRE_BYTES = 2 * 2 ** 20;
+
+export class FrontEnd {
+  readonly #idle: Worker[] = [];
+  readonly #seconds: number;
+
+  constructor(seconds: number) {
+    this.#seconds = seconds;
+  }
+
+  async run(task: FrontEndTask, signal?: AbortSignal): Promise<FrontEndResult> {
+    if (sizeOf(task.files) <= INLINE_BYTES && !task.templates) {
+      try {
+        return runFrontEnd(task);
+      } catch (error) {
+        // Deep nesting needs the thread's larger stack.
+        if (!(error instanceof RangeError)) throw error;
+      }
+    }
+    const result = await this.#inThread(task, signal);
+    const isTooLarge = result.value?.outputs.some(
+      ({ length }) => length > MAX_OUTPUT_MIB * 2 ** 20,
+    );
+    if (isTooLarge) throw this.#stopped("file", task);
+    return result;
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.#idle.splice(0).map((thread) => thread.terminate()));
+  }
+
+  async #inThread(task: FrontEndTask, cancelled: AbortSignal | undefined): Promise<FrontEndResult> {
+    const thread = this.#idle.pop() ?? startThread();
+    const late = AbortSignal.timeout(2000 * this.#seconds);
+    const signal = cancelled ? AbortSignal.any([cancelled, late]) : late;
+    let isReusable = false;
+    try {
+      thread.postMessage(task);
+      const [result] = await once(thread, "message", { signal });
+      isReusable = sizeOf(task.files) < RETIRE_BYTES && !task.templates;
+      return result as FrontEndResult;
+    } catch (error) {
+      const { code, message } = error as NodeJS.ErrnoException;
+      if (late.aborted) throw this.#stopped("wall", task);
+      if (code === "ERR_WORKER_OUT_OF_MEMORY") throw this.#stopped("memory", task);
+      if (/^Invalid (string|array) length/.test(message)) throw this.#stopped("file", task);
+      throw error;
+    } finally {
+      if (isReusable) this.#idle.push(thread);
+      else void thread.terminate();
+    }
+  }
+
+  #stopped(cause: Cause, { files }: FrontEndTask): BuildStopped {
+    return new BuildStopped(cause, files[0]?.name ?? "", this.#seconds);
+  }
+}
+
+function startThread(): Worker {
+  return new Worker(installedFile("dist/front-end-thread.js"), {
+    // A compile keeps most of what it allocates, so a large young generation saves much copying.
+    resourceLimits: {
+      maxOldGenerationSizeMb: MAX_MEMORY_MIB,
+      maxYoungGenerationSizeMb: 192,
+      stackSizeMb: 128,
+    },
+  });
+}

@@ -1,0 +1,63 @@
+// Reads the messages of GNU gold and ld into diagnostics. A linker knows objects and symbols but no
+// lines, so each message points at the place where its source first spells the symbol.
+
+import type { Import } from "../compiler/mc/link.ts";
+import {
+  type Diagnostic,
+  fileError,
+  locate,
+  MAX_DIAGNOSTICS,
+} from "../compiler/source/diagnostic.ts";
+import { SourceFile } from "../compiler/source/source-file.ts";
+import { quote } from "../compiler/source/wording.ts";
+import type { Source } from "./request.ts";
+
+const ABOUT_SYMBOL = /(undefined reference to|multiple definition of) [`']([^']+)'/;
+const OBJECT = /(?:^|\s)(\d+)\.o[:(]/;
+
+export function linkerDiagnostics(
+  log: string,
+  sources: readonly Source[],
+  imports: readonly Import[],
+): Diagnostic[] {
+  const found = new Map<string, Diagnostic>();
+  let [source] = sources;
+  for (const line of log.split("\n")) {
+    source = sources[Number(OBJECT.exec(line)?.[1])] ?? source;
+    if (!source || found.size === MAX_DIAGNOSTICS) break;
+    const [fault, kind, symbol = ""] = ABOUT_SYMBOL.exec(line) ?? [];
+    const warning = /warning: (.*)/.exec(line)?.[1];
+    if (fault && !found.has(fault)) {
+      const isMissing = kind === "undefined reference to";
+      const imported = isMissing ? imports.find((each) => each.symbol === symbol) : undefined;
+      found.set(fault, imported?.ifMissing ?? aboutSymbol(source, symbol, isMissing));
+    } else if (warning) {
+      const rendered = `${source.name}: warning: ${warning}`;
+      found.set(warning, {
+        ...fileError(source.name, "linker", warning),
+        severity: "warning",
+        rendered,
+      });
+    }
+  }
+  return [...found.values()];
+}
+
+function aboutSymbol(
+  { name, content, language }: Source,
+  symbol: string,
+  isMissing: boolean,
+): Diagnostic {
+  if (isMissing && symbol === "main")
+    return fileError(name, "no-entry-point", "an executable needs a `main`");
+  const source = new SourceFile(name, content.toString());
+  const word = /(\w+)(?:\(|$)/.exec(symbol.slice(0, 1000))?.[1] ?? "";
+  const start = Math.max(0, source.text.search(new RegExp(`\\b${word}\\b`)));
+  const isMangled = isMissing && language === "cpp" && symbol.includes("(");
+  return locate(source, {
+    code: isMissing ? "undefined-symbol" : "duplicate-symbol",
+    message: `${quote(symbol)} is ${isMissing ? "used, but no file or library defines it" : "defined in more than one file"}`,
+    at: { start, end: start + word.length },
+    help: isMangled ? 'if it is an MC or C function, declare it as `extern "C"`' : undefined,
+  });
+}

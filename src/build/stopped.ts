@@ -1,0 +1,25 @@
+// A build that a limit ended. It is the submitter's to fix, but it is never cached: on a quieter or
+// larger machine the same request might succeed.
+
+import { type Diagnostic, fileError } from "../compiler/source/diagnostic.ts";
+import { MAX_MEMORY_MIB, MAX_OUTPUT_MIB, type ToolResult } from "../toolchain/tools.ts";
+
+export type Cause = Extract<ToolResult, { kind: "stopped" }>["cause"];
+
+export class BuildStopped extends Error {
+  readonly diagnostics: readonly Diagnostic[];
+
+  /** `said` is what the tool reported before it was stopped. */
+  constructor(cause: Cause, file: string, cpuSeconds: number, said: readonly Diagnostic[] = []) {
+    const [code, message] = {
+      cpu: ["time-limit", `compiling took more than ${cpuSeconds} s`],
+      wall: ["time-limit", `compiling did not finish in ${2 * cpuSeconds} s`],
+      memory: ["memory-limit", `compiling needed more than ${MAX_MEMORY_MIB} MiB of memory`],
+      file: ["output-limit", `the output is larger than ${MAX_OUTPUT_MIB} MiB`],
+      log: ["output-limit", "the compiler printed too many messages"],
+      crash: ["compiler-crash", "the compiler crashed on this file"],
+    }[cause] as [string, string];
+    super(message);
+    this.diagnostics = [fileError(file, code, message), ...said];
+  }
+}

@@ -1,0 +1,75 @@
+// Keeps sandboxes started ahead, since loading a compiler takes longer than most compiles do.
+
+import type { SandboxSpec } from "./policy.ts";
+import { Sandbox } from "./sandbox.ts";
+
+/** Starting a sandbox blocks this process briefly, so it waits until the answer has left. */
+const REFILL_DELAY_MS = 3;
+/** A sandbox with many turns gets its successor this many turns before its end. */
+const TURNS_TO_SPARE = 16;
+
+interface Waiting {
+  readonly id: string;
+  /** Undefined if it failed to start; whoever needs it then tries again and sees the error. */
+  readonly sandbox: Promise<Sandbox | undefined>;
+}
+
+export class SandboxPool {
+  /** The least recently used come first. */
+  readonly #waiting: Waiting[] = [];
+  readonly #closing = new Set<Promise<void>>();
+  readonly #replaced = new WeakSet<Sandbox>();
+  #capacity: number;
+
+  /** With a capacity of 0, each sandbox starts when it is needed. */
+  constructor(capacity: number) {
+    this.#capacity = capacity;
+  }
+
+  prepare(spec: SandboxSpec): void {
+    if (this.#capacity === 0) return;
+    this.#keep({ id: spec.id, sandbox: Sandbox.start(spec).catch(() => undefined) });
+  }
+
+  /** A sandbox that still has turns afterwards is used again, unless `work` closes it. */
+  async use<T>(spec: SandboxSpec, work: (sandbox: Sandbox) => Promise<T>): Promise<T> {
+    const sandbox = (await this.#takeWaiting(spec.id)) ?? (await Sandbox.start(spec));
+    try {
+      return await work(sandbox);
+    } finally {
+      if (sandbox.turnsLeft > 0) this.#keep({ id: spec.id, sandbox: Promise.resolve(sandbox) });
+      else this.#discard(sandbox);
+      if (sandbox.turnsLeft <= TURNS_TO_SPARE && !this.#replaced.has(sandbox)) {
+        this.#replaced.add(sandbox);
+        setTimeout(() => this.prepare(spec), REFILL_DELAY_MS).unref();
+      }
+    }
+  }
+
+  async close(): Promise<void> {
+    this.#capacity = 0;
+    for (const { sandbox } of this.#waiting.splice(0)) this.#discard(sandbox);
+    await Promise.all(this.#closing);
+  }
+
+  async #takeWaiting(id: string): Promise<Sandbox | undefined> {
+    const index = this.#waiting.findIndex((waiting) => waiting.id === id);
+    if (index < 0) return undefined;
+    const sandbox = await this.#waiting.splice(index, 1)[0]?.sandbox;
+    if (sandbox?.turnsLeft) return sandbox;
+    this.#discard(sandbox);
+    return this.#takeWaiting(id);
+  }
+
+  #keep(waiting: Waiting): void {
+    this.#waiting.push(waiting);
+    if (this.#waiting.length > this.#capacity) this.#discard(this.#waiting.shift()?.sandbox);
+  }
+
+  #discard(sandbox: Waiting["sandbox"] | Sandbox | undefined): void {
+    const closing: Promise<void> = Promise.resolve(sandbox)
+      .then((each) => each?.close())
+      .finally(() => this.#closing.delete(closing));
+    this.#closing.add(closing);
+  }
+}

@@ -1,0 +1,221 @@
+// One command in bubblewrap, started before its work is known.
+//
+//   Kiln ── bwrap ── supervisor (process 1) ── the command
+//
+// The command loads, then blocks on reading its first gate. A turn writes that gate and lasts until
+// the command opens the next one or ends. Most commands have one gate, and so one turn.
+
+import { type ChildProcess, spawn } from "node:child_process";
+import type { Socket } from "node:net";
+import { json } from "node:stream/consumers";
+import { bubblewrapArguments, FD, type SandboxSpec, UNPRIVILEGED_ID } from "./policy.ts";
+import { Scratch } from "./scratch.ts";
+import { seccompFilter } from "./seccomp.ts";
+import { createStagingFolder, type InputFile, removeFolder, stage } from "./staging.ts";
+
+/** A fault of the sandbox itself, and never of the program in it. */
+export class SandboxError extends Error {}
+
+export type Limit = "cpu" | "wall" | "log" | "file";
+
+export type Outcome =
+  | { readonly kind: "waiting" }
+  /** `status` is as a shell gives it: 128 and up for a signal. */
+  | { readonly kind: "exited"; readonly status: number; readonly log: string }
+  | { readonly kind: "limit"; readonly limit: Limit; readonly log: string };
+
+export interface Turn {
+  readonly files?: readonly InputFile[] | undefined;
+  /** What the command reads from its gate. */
+  readonly input: Uint8Array | string;
+  readonly wallMs: number;
+  readonly signal?: AbortSignal | undefined;
+}
+
+const START_MS = 30_000;
+const LIMIT_OF_STATUS: Readonly<Record<number, Limit>> = { 152: "cpu", 153: "file" };
+const FILTER = seccompFilter();
+
+export class Sandbox {
+  readonly #spec: SandboxSpec;
+  readonly #sources = createStagingFolder();
+  readonly #child: ChildProcess;
+  readonly #control: Socket;
+  readonly #pid: Promise<number | undefined>;
+  readonly #gone: Promise<void>;
+  #scratch: Scratch | undefined;
+  #gate: Socket | undefined;
+  #gatesOpened = 0;
+  #log: Buffer[] = [];
+  #logBytes = 0;
+  #complaints = "";
+  #status: number | undefined;
+  #logEnded = false;
+  #exceeded: Limit | undefined;
+  #isGone = false;
+  #closing: Promise<void> | undefined;
+  #settle: ((outcome: Outcome | SandboxError) => void) | undefined;
+
+  /** Resolves once the command waits at its first gate. */
+  static async start(spec: SandboxSpec): Promise<Sandbox> {
+    if (!FILTER) throw new SandboxError(`Kiln has no system-call filter for ${process.arch}`);
+    const sandbox = new Sandbox(spec, FILTER);
+    try {
+      const outcome = await sandbox.#nextOutcome(START_MS);
+      if (outcome.kind === "waiting") return sandbox;
+      throw new SandboxError(
+        `${spec.command[0]} did not start: ${outcome.log.trim() || outcome.kind}`,
+      );
+    } catch (error) {
+      await sandbox.close();
+      throw error;
+    }
+  }
+
+  private constructor(spec: SandboxSpec, filter: Buffer) {
+    this.#spec = spec;
+    this.#child = spawn("bwrap", bubblewrapArguments(spec, this.#sources), {
+      stdio: ["ignore", "ignore", "pipe", "pipe", "pipe", "pipe", "pipe"],
+      cwd: "/",
+      env: { PATH: process.env.PATH },
+      uid: UNPRIVILEGED_ID,
+      gid: UNPRIVILEGED_ID,
+      // Ctrl-C is for Kiln, which lets running jobs finish.
+      detached: true,
+    });
+    this.#gone = new Promise((resolve) => {
+      this.#child.on("error", (error) => (this.#complaints += error.message));
+      this.#child.on("close", () => resolve(this.#onGone()));
+    });
+    // A broken pipe means that the sandbox is ending, which "close" reports.
+    const pipe = (fd: number): Socket => (this.#child.stdio[fd] as Socket).on("error", () => {});
+    pipe(FD.seccomp).end(filter);
+    pipe(2).on(
+      "data",
+      (chunk) => (this.#complaints = (this.#complaints + chunk.toString()).slice(0, 4096)),
+    );
+    pipe(FD.log)
+      .on("data", (chunk: Buffer) => this.#onLog(chunk))
+      .on("end", () => this.#onEnding({ logEnded: true }));
+    this.#control = pipe(FD.control).on("data", (chunk) => this.#onControl(chunk.toString()));
+    this.#pid = json(pipe(FD.info)).then(
+      (info) => (info as { "child-pid": number })["child-pid"],
+      () => undefined,
+    );
+  }
+
+  /** Zero once the command has ended. */
+  get turnsLeft(): number {
+    const isWaiting = this.#gate && !this.#isGone && this.#status === undefined;
+    return isWaiting ? this.#spec.gates.length - this.#gatesOpened + 1 : 0;
+  }
+
+  async turn({ files = [], input, wallMs, signal }: Turn): Promise<Outcome> {
+    signal?.throwIfAborted();
+    const gate = this.#gate;
+    if (!gate || this.turnsLeft === 0) throw new SandboxError("the sandbox ended while it waited");
+    this.#gate = undefined;
+    const stop = (): void => void this.#kill();
+    signal?.addEventListener("abort", stop);
+    try {
+      stage(this.#sources, files);
+      gate.write(input, () => gate.destroy());
+      return await this.#nextOutcome(wallMs);
+    } finally {
+      gate.destroy();
+      signal?.removeEventListener("abort", stop);
+      signal?.throwIfAborted();
+    }
+  }
+
+  /** The gate that the next turn will write. */
+  get nextGate(): string | undefined {
+    return this.#spec.gates[this.#gatesOpened - 1];
+  }
+
+  /** Reads and removes a regular file that the command left in the scratch folder. */
+  take(name: string): Buffer | undefined {
+    return this.#scratch?.take(name);
+  }
+
+  close(): Promise<void> {
+    this.#closing ??= this.#kill().then(async () => {
+      await this.#gone;
+      this.#gate?.destroy();
+      this.#scratch?.close();
+      this.#scratch = undefined;
+      removeFolder(this.#sources);
+    });
+    return this.#closing;
+  }
+
+  #nextOutcome(wallMs: number): Promise<Outcome> {
+    return new Promise((resolve, reject) => {
+      const timer = setTimeout(() => this.#exceed("wall"), wallMs);
+      this.#settle = (outcome) => {
+        clearTimeout(timer);
+        this.#settle = undefined;
+        if (outcome instanceof SandboxError) reject(outcome);
+        else resolve(outcome);
+      };
+    });
+  }
+
+  #onControl(lines: string): void {
+    const status = /^exit (\d+)$/m.exec(lines)?.[1];
+    if (status) this.#onEnding({ status: Number(status) });
+    else this.#onReady().catch((error: Error) => this.#settle?.(new SandboxError(error.message)));
+  }
+
+  async #onReady(): Promise<void> {
+    const pid = await this.#pid;
+    if (pid === undefined || this.#isGone || this.#exceeded) return;
+    this.#scratch ??= new Scratch(pid);
+    this.#gate = this.#scratch.openGate(this.#spec.gates[this.#gatesOpened++] ?? "");
+    if (!this.#gate) throw new Error("the command left its gate");
+    this.#control.write("\n");
+    this.#settle?.({ kind: "waiting" });
+  }
+
+  #onLog(chunk: Buffer): void {
+    const room = this.#spec.limits.logKiB * 1024 - this.#logBytes;
+    if (room > 0) this.#log.push(chunk.subarray(0, room));
+    this.#logBytes += chunk.length;
+    if (chunk.length > room) this.#exceed("log");
+  }
+
+  // The answer does not wait for the kernel to take the namespaces apart.
+  #onEnding(news: { status?: number; logEnded?: true }): void {
+    this.#status ??= news.status;
+    this.#logEnded ||= news.logEnded ?? false;
+    const status = this.#status;
+    if (status === undefined || !this.#logEnded) return;
+    const limit = this.#exceeded ?? LIMIT_OF_STATUS[status];
+    const log = Buffer.concat(this.#log).toString();
+    this.#settle?.(limit ? { kind: "limit", limit, log } : { kind: "exited", status, log });
+  }
+
+  #onGone(): void {
+    this.#isGone = true;
+    if (this.#exceeded) this.#status ??= 137;
+    this.#onEnding({ logEnded: true });
+    this.#settle?.(new SandboxError(this.#complaints.trim() || "the sandbox was killed"));
+  }
+
+  #exceed(limit: Limit): void {
+    this.#exceeded ??= limit;
+    void this.#kill();
+  }
+
+  /** Kills process 1 rather than bwrap, which then reaps it, so no orphan is left. */
+  async #kill(): Promise<void> {
+    const pid = await this.#pid;
+    const isRunning = this.#child.exitCode === null && this.#child.signalCode === null;
+    if (pid === undefined || !isRunning || this.#status !== undefined) return;
+    try {
+      process.kill(pid, "SIGKILL");
+    } catch {
+      // It has just ended by itself.
+    }
+  }
+}

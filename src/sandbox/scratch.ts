@@ -1,0 +1,60 @@
+// The host's handle on a sandbox's scratch folder, which outlives the sandbox.
+//
+// Invariant: the command may have put anything there, so the host follows no link, never blocks on
+// a pipe, and checks what it opened.
+
+import * as fs from "node:fs";
+import { Socket } from "node:net";
+import { SCRATCH } from "./policy.ts";
+
+const { O_RDONLY, O_WRONLY, O_DIRECTORY, O_NOFOLLOW, O_NONBLOCK } = fs.constants;
+
+export class Scratch {
+  readonly #folder: number;
+
+  /** The sandbox's root is read-only, so the folder itself cannot have been swapped. */
+  constructor(pid: number) {
+    this.#folder = fs.openSync(`/proc/${pid}/root${SCRATCH}`, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
+  }
+
+  openGate(name: string): Socket | undefined {
+    const fd = this.#open(name, O_WRONLY, "isFIFO");
+    if (fd === undefined) return undefined;
+    // A command that stops reading breaks the pipe, and its exit status then tells why.
+    return new Socket({ fd, readable: false }).on("error", () => {});
+  }
+
+  /** Reads a regular file and removes it. Its size is bounded by the sandbox's file size limit. */
+  take(name: string): Buffer | undefined {
+    const fd = this.#open(name, O_RDONLY, "isFile");
+    if (fd === undefined) return undefined;
+    try {
+      fs.rmSync(this.#path(name), { force: true });
+      return fs.readFileSync(fd);
+    } finally {
+      fs.closeSync(fd);
+    }
+  }
+
+  close(): void {
+    fs.closeSync(this.#folder);
+  }
+
+  #path(name: string): string {
+    if (name.includes("/")) throw new Error("only the scratch folder's own files can be opened");
+    return `/proc/self/fd/${this.#folder}/${name}`;
+  }
+
+  #open(name: string, mode: number, test: "isFile" | "isFIFO"): number | undefined {
+    const path = this.#path(name);
+    let fd: number;
+    try {
+      fd = fs.openSync(path, mode | O_NOFOLLOW | O_NONBLOCK);
+    } catch {
+      return undefined;
+    }
+    if (fs.fstatSync(fd)[test]()) return fd;
+    fs.closeSync(fd);
+    return undefined;
+  }
+}

@@ -1,0 +1,68 @@
+// API keys. Each is one file, named by the hash of its secret, so a change takes effect at once in
+// every process and needs no lock. A secret is 256 random bits, so a fast hash is enough.
+
+import { randomBytes, randomUUID } from "node:crypto";
+import { existsSync, readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import type { DataFolder } from "./data-folder.ts";
+import { readIfPresent, writeAtomically } from "./files.ts";
+import { sha256 } from "./hash.ts";
+
+export const ROLES = ["submitter", "admin"] as const;
+export type Role = (typeof ROLES)[number];
+
+export interface Key {
+  /** Owns jobs and artifacts. A new key of the same name has another. */
+  readonly id: string;
+  readonly name: string;
+  readonly role: Role;
+  readonly createdAt: string;
+}
+
+export class KeyStore {
+  readonly #folder: string;
+
+  constructor(data: DataFolder) {
+    this.#folder = join(data.kept, "keys");
+  }
+
+  /** True from the first key on: revoking the last key must not open the server to everyone. */
+  get required(): boolean {
+    return existsSync(this.#folder);
+  }
+
+  /** The secret is not stored, and cannot be had again. */
+  add(name: string, role: Role): { key: Key; secret: string } {
+    const secret = `kiln_${randomBytes(32).toString("base64url")}`;
+    const key = { id: randomUUID().slice(-12), name, role, createdAt: new Date().toISOString() };
+    writeAtomically(this.#pathOf(secret), JSON.stringify(key), true);
+    return { key, secret };
+  }
+
+  find(secret: string): Key | undefined {
+    return read(this.#pathOf(secret));
+  }
+
+  list(): Key[] {
+    const keys = this.#paths().flatMap((path) => read(path) ?? []);
+    return keys.sort((a, b) => a.createdAt.localeCompare(b.createdAt));
+  }
+
+  revoke(id: string): void {
+    for (const path of this.#paths()) if (read(path)?.id === id) rmSync(path);
+  }
+
+  #paths(): string[] {
+    const names = this.required ? readdirSync(this.#folder) : [];
+    return names.filter((name) => name.endsWith(".json")).map((name) => join(this.#folder, name));
+  }
+
+  #pathOf(secret: string): string {
+    return `${this.#folder}/${sha256(secret)}.json`;
+  }
+}
+
+function read(path: string): Key | undefined {
+  const content = readIfPresent(path);
+  return content && (JSON.parse(content.toString()) as Key);
+}

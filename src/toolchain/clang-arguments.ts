@@ -1,0 +1,62 @@
+// Turns a request's options into clang's command line.
+
+import { foldersIn } from "./discover.ts";
+import { flagsFor } from "./flags.ts";
+import { LANGUAGES, type LanguageId } from "./languages.ts";
+import { ARCHITECTURES, isNative, type Target } from "./targets.ts";
+
+export type Stage = "ir" | "asm" | "object";
+
+export interface CodegenOptions {
+  readonly stage: Stage;
+  readonly optimize: number;
+  readonly target: Target;
+  readonly flags: readonly string[];
+}
+
+const STAGES = { ir: ["-S", "-emit-llvm"], asm: ["-S"], object: ["-c"] } as const;
+
+export function clangArguments(
+  language: Exclude<LanguageId, "mc">,
+  options: CodegenOptions,
+): string[] {
+  const { stage, optimize, target, flags } = options;
+  return [
+    `--target=${target.triple}`,
+    ...STAGES[stage],
+    `-O${optimize}`,
+    ...(language === "llvm" || stage === "ir" ? ["-fno-discard-value-names"] : []),
+    ...["-fno-crash-diagnostics", "-Qunused-arguments", "-Wno-override-module"],
+    ...flagsFor(language, flags),
+    ...(language === "llvm" ? [] : headerSearch(language, target)),
+    ...["-x", LANGUAGES[language].clangName],
+  ];
+}
+
+function headerSearch(language: "c" | "cpp", target: Target): string[] {
+  if (isNative(target)) return ["-iquote", "."];
+  // Left alone, clang would take this machine's headers for those of the target.
+  const { headers } = ARCHITECTURES[target.architecture];
+  const library =
+    language === "cpp"
+      ? foldersIn(`${headers}/c++`, /^v?\d+$/)
+          .sort()
+          .at(-1)
+      : undefined;
+  const ofLibrary = library ? [library, ...foldersIn(library, /-linux-gnu$/)] : [];
+  const ofSystem = /linux(-gnu)?$|wasi/.test(target.triple) ? ["-idirafter", headers] : [];
+  return [
+    "-iquote",
+    ".",
+    "-nostdlibinc",
+    ...ofLibrary.flatMap((each) => ["-isystem", each]),
+    ...ofSystem,
+  ];
+}
+
+/** The last command that the driver printed for `-###`, without the program's name. */
+export function plannedCommand(log: string): string[] {
+  const line = log.split("\n").findLast((each) => each.startsWith(' "')) ?? "";
+  const words = Array.from(line.matchAll(/"((?:[^"\\]|\\.)*)"/g), ([, word = ""]) => word);
+  return words.slice(1).map((word) => word.replace(/\\(.)/g, "$1"));
+}

@@ -1,0 +1,169 @@
+// Runs clang and the linkers, always in a sandbox.
+
+import pLimit, { type LimitFunction } from "p-limit";
+import { type Limits, type SandboxSpec, SCRATCH, SHELL } from "../sandbox/policy.ts";
+import { SandboxPool } from "../sandbox/pool.ts";
+import type { Limit, Outcome } from "../sandbox/sandbox.ts";
+import type { InputFile } from "../sandbox/staging.ts";
+import type { Toolchain } from "./discover.ts";
+
+/** Where a tool is told to write its result. */
+export const OUTPUT = `${SCRATCH}/output`;
+export const MAX_OUTPUT_MIB = 256;
+export const MAX_MEMORY_MIB = 4096;
+
+export type ToolResult =
+  | { readonly kind: "succeeded"; readonly output: Buffer | undefined; readonly log: string }
+  | { readonly kind: "rejected"; readonly log: string }
+  /** It might end otherwise another time, so this is never cached. */
+  | { readonly kind: "stopped"; readonly cause: Limit | "memory" | "crash"; readonly log: string };
+
+export interface ToolOptions {
+  /** How many tools may run at once. */
+  readonly slots: number;
+  /** Whether to keep tools waiting for the next job. */
+  readonly startAhead: boolean;
+  readonly cpuSeconds: number;
+}
+
+const GATE = "arguments";
+const SHARED = { modules: 256, maxBytes: 128 * 1024, wallMs: 5000 };
+
+export class Tools {
+  readonly toolchain: Toolchain;
+  readonly cpuSeconds: number;
+  readonly #pool: SandboxPool;
+  readonly #slots: LimitFunction;
+  readonly #clang: SandboxSpec;
+  readonly #shell: SandboxSpec;
+  readonly #shared: Map<string, SandboxSpec> | undefined;
+
+  constructor(toolchain: Toolchain, { slots, startAhead, cpuSeconds }: ToolOptions) {
+    this.toolchain = toolchain;
+    this.cpuSeconds = cpuSeconds;
+    this.#pool = new SandboxPool(startAhead ? 3 * slots + 3 : 0);
+    this.#slots = pLimit(slots);
+    this.#shared = startAhead ? new Map() : undefined;
+    this.#clang = this.#spec("clang", [toolchain.clang, `@${SCRATCH}/${GATE}`], [GATE]);
+    this.#shell = this.#spec("shell", [SHELL, `${SCRATCH}/${GATE}`], [GATE]);
+  }
+
+  /** Starts a clang for the first C or C++ job. */
+  prepare(): void {
+    this.#pool.prepare(this.#clang);
+  }
+
+  /** Runs a clang that is already loaded and waits for its arguments. */
+  clang(
+    args: readonly string[],
+    files: readonly InputFile[],
+    signal?: AbortSignal,
+  ): Promise<ToolResult> {
+    const words = args.map((word) => `"${word.replace(/["\\]/g, "\\$&")}"`);
+    return this.#runOnce(this.#clang, words.join(" "), files, signal);
+  }
+
+  run(
+    command: readonly string[],
+    files: readonly InputFile[],
+    signal?: AbortSignal,
+  ): Promise<ToolResult> {
+    const words = command.map((word) => `'${word.replaceAll("'", "'\\''")}'`);
+    return this.#runOnce(this.#shell, `exec ${words.join(" ")}\n`, files, signal);
+  }
+
+  /**
+   * Compiles a module that one of Kiln's own front ends wrote, in a `clang -cc1` that stays warm
+   * from one such module to the next. Gives nothing if the module is large or anything goes wrong;
+   * the caller then compiles it alone, so no module can fail another.
+   */
+  async shared(
+    cc1: readonly string[],
+    module: Uint8Array,
+    extension: string,
+  ): Promise<Buffer | undefined> {
+    if (!this.#shared || module.length > SHARED.maxBytes) return undefined;
+    const id = cc1.join(" ");
+    const spec = this.#shared.get(id) ?? this.#sharedSpec(id, cc1);
+    if (this.#shared.size > 64) this.#shared.clear();
+    this.#shared.set(id, spec);
+    const compile = (): Promise<Buffer | undefined> =>
+      this.#pool.use(spec, async (sandbox) => {
+        // clang names each output after its input.
+        const name = sandbox.nextGate?.replace(".in", extension) ?? "";
+        const outcome = await sandbox.turn({ input: module, wallMs: SHARED.wallMs });
+        const isSound =
+          outcome.kind === "waiting" || (outcome.kind === "exited" && outcome.status === 0);
+        const output = isSound ? sandbox.take(name) : undefined;
+        if (!output) await sandbox.close();
+        return output;
+      });
+    return this.#slots(compile).catch(() => undefined);
+  }
+
+  close(): Promise<void> {
+    return this.#pool.close();
+  }
+
+  #runOnce(
+    spec: SandboxSpec,
+    input: string,
+    files: readonly InputFile[],
+    signal: AbortSignal | undefined,
+  ): Promise<ToolResult> {
+    return this.#slots(() => {
+      signal?.throwIfAborted();
+      return this.#pool.use(spec, async (sandbox) => {
+        const outcome = await sandbox.turn({
+          files,
+          input,
+          wallMs: 2000 * this.cpuSeconds,
+          signal,
+        });
+        return interpret(outcome, () => sandbox.take("output"));
+      });
+    });
+  }
+
+  #sharedSpec(id: string, cc1: readonly string[]): SandboxSpec {
+    const gates = Array.from({ length: SHARED.modules }, (_, index) => `${index}.in`);
+    const inputs = gates.map((gate) => `${SCRATCH}/${gate}`);
+    return this.#spec(id, [this.toolchain.clang, ...cc1, ...inputs], gates);
+  }
+
+  #spec(id: string, command: readonly string[], gates: readonly string[]): SandboxSpec {
+    const limits: Limits = {
+      cpuSeconds: this.cpuSeconds,
+      memoryMiB: MAX_MEMORY_MIB,
+      // clang recurses once for each term of a long sum.
+      stackMiB: 1024,
+      scratchMiB: MAX_OUTPUT_MIB,
+      processes: 16,
+      logKiB: 8192,
+    };
+    const env = {
+      // Without /proc the loader cannot find an LLVM's libraries beside its programs.
+      LD_LIBRARY_PATH: `${this.toolchain.llvm}/lib`,
+      LLVM_DISABLE_SYMBOLIZATION: "1",
+      // Fixes __DATE__ and __TIME__, so that equal requests give equal bytes.
+      SOURCE_DATE_EPOCH: "0",
+    };
+    return { id, command, gates, readOnly: this.toolchain.paths, env, limits };
+  }
+}
+
+function interpret(outcome: Outcome, output: () => Buffer | undefined): ToolResult {
+  if (outcome.kind === "waiting") throw new Error("a tool with one gate asked for a second");
+  const { log } = outcome;
+  if (outcome.kind === "limit") return { kind: "stopped", cause: outcome.limit, log };
+  if (outcome.status === 0) return { kind: "succeeded", output: output(), log };
+  // Lines that echo the source start with a space.
+  const said = (pattern: string): boolean => new RegExp(`^(?:\\S.*)?(?:${pattern})`, "m").test(log);
+  if (said("out of memory|bad_alloc|Cannot allocate memory|memory exhausted")) {
+    return { kind: "stopped", cause: "memory", log };
+  }
+  if (said("No space left on device|File too large"))
+    return { kind: "stopped", cause: "file", log };
+  const crashed = outcome.status !== 1 || said("frontend command failed due to signal");
+  return crashed ? { kind: "stopped", cause: "crash", log } : { kind: "rejected", log };
+}
