@@ -1,0 +1,78 @@
+// Builds the HTTP application. Listening is the caller's business.
+
+import { randomUUID } from "node:crypto";
+import type { TypeBoxTypeProvider } from "@fastify/type-provider-typebox";
+import Fastify from "fastify";
+import { LIMITS } from "../build/request.ts";
+import { identify, keyNeeded } from "./access.ts";
+import { acceptBodies } from "./bodies.ts";
+import type { App, Dependencies } from "./dependencies.ts";
+import { documentApi } from "./openapi.ts";
+import { asHttpError, HttpError, invalid, sendProblem, unavailable } from "./problems.ts";
+import { aboutRoutes } from "./routes/about.ts";
+import { artifactRoute } from "./routes/artifacts.ts";
+import { compileRoute } from "./routes/compile.ts";
+import { jobRoutes } from "./routes/jobs.ts";
+
+export async function buildApp(dependencies: Dependencies): Promise<App> {
+  const { keys, isExposed, isConnected, log } = dependencies;
+  const app = Fastify({
+    loggerInstance: log,
+    // Fastify's own lines have the query, and a flag in it may hold source text.
+    disableRequestLogging: true,
+    genReqId: () => randomUUID(),
+    bodyLimit: LIMITS.requestBytes,
+    requestTimeout: 300_000,
+    ajv: { customOptions: { coerceTypes: false, removeAdditional: false } },
+    schemaErrorFormatter: invalid,
+    frameworkErrors: (error, _request, reply) =>
+      void sendProblem(reply, new HttpError(400, error.message)),
+    return503OnClosing: false,
+  }).withTypeProvider<TypeBoxTypeProvider>();
+
+  let isClosing = false;
+  app.addHook("preClose", (done) => {
+    isClosing = true;
+    done();
+  });
+
+  app.decorateRequest("owner", "");
+  app.addHook("onRequest", (request, reply, done) => {
+    reply.header("x-request-id", request.id).header("x-content-type-options", "nosniff");
+    if (isClosing) throw unavailable("Kiln is stopping", { connection: "close" });
+    const owner = identify(request, keys, isExposed);
+    if (owner) request.owner = owner;
+    else if (request.routeOptions.url?.startsWith("/v1/")) throw keyNeeded(request);
+    done();
+  });
+  app.addHook("onResponse", (request, reply, done) => {
+    const { method, owner } = request;
+    const ms = Math.round(reply.elapsedTime);
+    request.log.info(
+      { method, route: request.routeOptions.url, status: reply.statusCode, owner, ms },
+      "request",
+    );
+    // A connection that is kept alive would hold up the close.
+    if (isClosing) setImmediate(() => app.server.closeIdleConnections());
+    done();
+  });
+
+  app.setErrorHandler((error, request, reply) => {
+    const known =
+      asHttpError(error) ?? (isConnected() ? undefined : unavailable("the queue is unreachable"));
+    if (!known) request.log.error({ err: error }, "fault");
+    return sendProblem(
+      reply,
+      known ?? new HttpError(500, `Kiln failed; its log has the cause, under ${request.id}`),
+    );
+  });
+  app.setNotFoundHandler((_request, reply) =>
+    sendProblem(reply, new HttpError(404, "there is no such route; see /docs")),
+  );
+
+  await acceptBodies(app);
+  await documentApi(app);
+  for (const routes of [compileRoute, jobRoutes, artifactRoute, aboutRoutes])
+    routes(app, dependencies);
+  return app;
+}

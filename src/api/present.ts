@@ -1,0 +1,45 @@
+// Jobs and results, as the API shows them.
+
+import { isTextual } from "../build/request.ts";
+import type { CompileService } from "../jobs/compile-service.ts";
+import type { BuildOutcome } from "../jobs/contract.ts";
+import type { Status } from "../jobs/job-queue.ts";
+import type { Ticket } from "../jobs/tickets.ts";
+import { HttpError } from "./problems.ts";
+import type { CompileResult, Job } from "./schemas.ts";
+
+export function jobUrl(id: string): string {
+  return `/v1/jobs/${id}`;
+}
+
+export function noSuchJob(): HttpError {
+  return new HttpError(404, "there is no such job, or it has expired");
+}
+
+export function presentResult(
+  { id, emit, artifactName }: Ticket,
+  { cached, diagnostics, blob }: BuildOutcome,
+  content: Buffer | undefined,
+): CompileResult {
+  const result: CompileResult = { id, cached, diagnostics: [...diagnostics] };
+  if (!blob) return result;
+  const { size, sha256 } = blob;
+  result.artifact = { name: artifactName, size, sha256, url: `/v1/artifacts/${sha256}` };
+  if (content && isTextual(emit)) result.artifact.text = content.toString();
+  return result;
+}
+
+export async function presentJob(
+  service: CompileService,
+  ticket: Ticket,
+  status: Status,
+): Promise<Job> {
+  const { id } = ticket;
+  if (status.state === "expired") throw noSuchJob();
+  if (status.state !== "done") return { id, state: status.state };
+  const content = await service.collect(ticket, status.outcome);
+  if (status.outcome.blob && !content) {
+    throw new HttpError(410, "this job's artifact has left the cache; send the request again");
+  }
+  return { id, state: "done", result: presentResult(ticket, status.outcome, content) };
+}

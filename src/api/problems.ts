@@ -1,0 +1,79 @@
+// Every failure other than a wrong program, as RFC 9457 problem details.
+
+import { STATUS_CODES } from "node:http";
+import type { FastifyError, FastifyReply, FastifySchemaValidationError } from "fastify";
+import { LIMITS, RequestError } from "../build/request.ts";
+import { didYouMean, quote } from "../compiler/source/wording.ts";
+import { CompileBody, type Problem } from "./schemas.ts";
+
+export class HttpError extends Error {
+  readonly status: number;
+  readonly headers: Readonly<Record<string, string>>;
+
+  constructor(status: number, detail: string, headers: Readonly<Record<string, string>> = {}) {
+    super(detail);
+    this.status = status;
+    this.headers = headers;
+  }
+}
+
+export function unavailable(
+  detail: string,
+  headers: Readonly<Record<string, string>> = {},
+): HttpError {
+  return new HttpError(503, detail, { "retry-after": "2", ...headers });
+}
+
+export function bodyTooLarge(): HttpError {
+  return new HttpError(413, `a request may be ${LIMITS.requestBytes / 2 ** 20} MiB`, {
+    connection: "close",
+  });
+}
+
+export function invalid([fault]: readonly FastifySchemaValidationError[], part: string): HttpError {
+  const { instancePath = "", params = {}, message = "is not valid" } = fault ?? {};
+  const subject = instancePath ? quote(instancePath.slice(1).replaceAll("/", ".")) : `the ${part}`;
+  const { additionalProperty: extra, allowedValues } = params as {
+    additionalProperty?: string;
+    allowedValues?: string[];
+  };
+  if (extra !== undefined) {
+    const hint = didYouMean(extra, Object.keys(CompileBody.properties));
+    return new HttpError(
+      400,
+      `${subject} has an unknown field ${quote(extra)}${hint ? `; ${hint}` : ""}`,
+    );
+  }
+  return new HttpError(
+    400,
+    `${subject} ${allowedValues ? `must be one of ${allowedValues.join(", ")}` : message}`,
+  );
+}
+
+/** Undefined for an error that nobody meant for a client. */
+export function asHttpError(error: unknown): HttpError | undefined {
+  if (error instanceof HttpError) return error;
+  if (error instanceof RequestError)
+    return new HttpError(error.isTooLarge ? 413 : 400, error.message);
+  const { statusCode = 500, code, message } = error as FastifyError;
+  if (code === "FST_ERR_CTP_BODY_TOO_LARGE" || code === "FST_REQ_FILE_TOO_LARGE")
+    return bodyTooLarge();
+  return statusCode < 500 ? new HttpError(statusCode, message) : undefined;
+}
+
+export function sendProblem(
+  reply: FastifyReply,
+  { status, message, headers }: HttpError,
+): FastifyReply {
+  const problem: Problem = {
+    type: "about:blank",
+    title: STATUS_CODES[status] ?? "",
+    status,
+    detail: message,
+  };
+  return reply
+    .code(status)
+    .headers(headers)
+    .type("application/problem+json")
+    .send(JSON.stringify(problem));
+}

@@ -1,0 +1,87 @@
+import { PassThrough } from "node:stream";
+import Type from "typebox";
+import type { Status } from "../../jobs/job-queue.ts";
+import type { Ticket } from "../../jobs/tickets.ts";
+import type { App, Dependencies } from "../dependencies.ts";
+import { noSuchJob, presentJob } from "../present.ts";
+import { answer, Job, JobParams, PROBLEMS } from "../schemas.ts";
+import { whileWaiting } from "../waiting.ts";
+
+const KEEP_ALIVE_MS = 15_000;
+
+export function jobRoutes(app: App, { service, stopping }: Dependencies): void {
+  const common = {
+    params: JobParams,
+    response: { 200: answer("The job.", { "application/json": Job }), ...PROBLEMS },
+  };
+
+  async function find({
+    params,
+    owner,
+  }: {
+    params: { id: string };
+    owner: string;
+  }): Promise<Ticket> {
+    const ticket = await service.find(params.id, owner);
+    if (!ticket) throw noSuchJob();
+    return ticket;
+  }
+
+  app.get(
+    "/v1/jobs/:id",
+    { schema: { ...common, summary: "Look at a job", operationId: "getJob" } },
+    async (request) => {
+      const ticket = await find(request);
+      return presentJob(service, ticket, await service.queue.status(ticket));
+    },
+  );
+
+  const cancelling = {
+    ...common,
+    summary: "Cancel a job",
+    description: "A job that has ended stays as it is. Equal requests by others go on.",
+    operationId: "cancelJob",
+  };
+  app.delete("/v1/jobs/:id", { schema: cancelling }, async (request) => {
+    const ticket = await find(request);
+    return presentJob(service, ticket, await service.queue.cancel(ticket));
+  });
+
+  const following = {
+    summary: "Follow a job",
+    description:
+      "An event for the present state and each later one, named after it, with the job as its data.",
+    operationId: "followJob",
+    params: JobParams,
+    response: {
+      200: answer("Server-sent events.", { "text/event-stream": Type.Unknown() }),
+      ...PROBLEMS,
+    },
+  };
+  app.get("/v1/jobs/:id/events", { schema: following }, async (request, reply) => {
+    const ticket = await find(request);
+    // A job that is gone gets its 404 or 410 before the stream starts.
+    await presentJob(service, ticket, await service.queue.status(ticket));
+    const stream = new PassThrough();
+    const keepAlive = setInterval(() => stream.write(":\n\n"), KEEP_ALIVE_MS);
+    const send = (job: Job): void =>
+      void stream.write(`event: ${job.state}\ndata: ${JSON.stringify(job)}\n\n`);
+    const onChange = ({ state }: Status): void => {
+      if (state === "queued" || state === "running") send({ id: ticket.id, state });
+    };
+    const signal = whileWaiting(reply, stopping);
+    void service.queue
+      .follow(ticket, signal, onChange)
+      .then(async (last) => send(await presentJob(service, ticket, last)))
+      // The stream just ends, and a client that connects again learns why.
+      .catch(
+        (error: unknown) =>
+          signal.aborted || request.log.warn({ err: error }, "events ended early"),
+      )
+      .finally(() => {
+        clearInterval(keepAlive);
+        stream.end();
+      });
+    return reply.type("text/event-stream").header("cache-control", "no-store").send(stream);
+  });
+}

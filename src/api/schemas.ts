@@ -1,0 +1,148 @@
+// The one description of the API's messages: it validates requests, types the handlers and the
+// command line, and becomes the OpenAPI document.
+
+import Type, { type Static, type TSchema } from "typebox";
+import { EMITS, LIMITS } from "../build/request.ts";
+import { LANGUAGE_IDS } from "../toolchain/languages.ts";
+
+const closed = { additionalProperties: false } as const;
+const oneOf = <const T extends string>(values: readonly T[], options: object = {}) =>
+  Type.Unsafe<T>({ type: "string", enum: values, ...options });
+const Sha256 = Type.String({ pattern: "^[0-9a-f]{64}$" });
+
+const language = oneOf(LANGUAGE_IDS, {
+  description: "Of `source`, and of files whose extension does not tell.",
+});
+const emit = oneOf(EMITS, { description: "What to make; `ir` (LLVM) if absent." });
+const target = Type.String({
+  maxLength: 100,
+  description: "`x86_64`, `aarch64`, `riscv64`, `wasm32`, or a triple.",
+});
+const flags = Type.Array(Type.String({ maxLength: LIMITS.flagLength }), {
+  maxItems: LIMITS.flags,
+  description: "Flags for clang, from an allow-list.",
+});
+
+export const CompileBody = Type.Object(
+  {
+    source: Type.Optional(
+      Type.String({ description: "The text of a one-file program. Needs `language`." }),
+    ),
+    files: Type.Optional(
+      Type.Array(
+        Type.Object(
+          {
+            name: Type.String(),
+            content: Type.String(),
+            encoding: Type.Optional(oneOf(["utf8", "base64"])),
+          },
+          closed,
+        ),
+        { description: "Sources, which are linked together, and headers." },
+      ),
+    ),
+    language: Type.Optional(language),
+    emit: Type.Optional(emit),
+    optimize: Type.Optional(Type.Integer({ minimum: 0, maximum: 3, description: "0 if absent." })),
+    flags: Type.Optional(flags),
+    target: Type.Optional(target),
+    templates: Type.Optional(
+      Type.Unsafe<Record<string, string>>({
+        type: "object",
+        additionalProperties: { type: "string", maxLength: LIMITS.templateLength },
+        maxProperties: 64,
+        description: "For each kind of IR node, a template that comes before the back end's own.",
+      }),
+    ),
+  },
+  { ...closed, examples: [{ language: "mc", source: "def twice(x) x * 2", emit: "ir" }] },
+);
+
+/** The options as text, in the query or in the fields of a form. */
+export const CompileQuery = Type.Object(
+  {
+    language: Type.Optional(language),
+    name: Type.Optional(
+      Type.String({ description: "A file name for a body that is the source itself." }),
+    ),
+    emit: Type.Optional(emit),
+    optimize: Type.Optional(oneOf(["0", "1", "2", "3"])),
+    flags: Type.Optional(flags),
+    target: Type.Optional(target),
+  },
+  closed,
+);
+
+const Diagnostic = Type.Object({
+  severity: oneOf(["error", "warning"]),
+  code: Type.String(),
+  message: Type.String(),
+  file: Type.String(),
+  line: Type.Integer({ minimum: 1 }),
+  column: Type.Integer({ minimum: 1, description: "Counts code points." }),
+  endLine: Type.Optional(Type.Integer()),
+  endColumn: Type.Optional(Type.Integer()),
+  help: Type.Optional(Type.String()),
+  rendered: Type.String({ description: "For a terminal, with the source line and a caret." }),
+});
+
+export const CompileResult = Type.Object({
+  id: Type.String(),
+  cached: Type.Boolean({ description: "True if this request caused no work of its own." }),
+  diagnostics: Type.Array(Diagnostic),
+  artifact: Type.Optional(
+    Type.Object(
+      {
+        name: Type.String(),
+        size: Type.Integer(),
+        sha256: Sha256,
+        url: Type.String(),
+        text: Type.Optional(Type.String({ description: "The content, if it is text." })),
+      },
+      { description: "Absent if the program is wrong." },
+    ),
+  ),
+});
+
+export const Job = Type.Object({
+  id: Type.String(),
+  state: oneOf(["queued", "running", "done", "failed", "cancelled"], {
+    description: "A compile error is `done`; `failed` is Kiln's own fault.",
+  }),
+  result: Type.Optional(CompileResult),
+});
+
+export const JobParams = Type.Object({ id: Type.String() });
+export const ArtifactParams = Type.Object({ sha256: Sha256 });
+export const Bytes = Type.Unsafe<Buffer>({ type: "string", format: "binary" });
+
+export const Problem = Type.Object({
+  type: Type.String(),
+  title: Type.String(),
+  status: Type.Integer(),
+  detail: Type.String(),
+});
+
+export function answer<const Content extends Record<string, TSchema>>(
+  description: string,
+  schemas: Content,
+) {
+  const entries = Object.entries(schemas).map(([mediaType, schema]) => [mediaType, { schema }]);
+  return {
+    description,
+    content: Object.fromEntries(entries) as { [K in keyof Content]: { schema: Content[K] } },
+  };
+}
+
+export const PROBLEMS = {
+  "4xx": answer("The request is at fault (RFC 9457).", { "application/problem+json": Problem }),
+  "5xx": answer("Kiln is at fault, or unavailable (RFC 9457).", {
+    "application/problem+json": Problem,
+  }),
+};
+
+export type CompileBody = Static<typeof CompileBody>;
+export type CompileQuery = Static<typeof CompileQuery>;
+export type CompileResult = Static<typeof CompileResult>;
+export type Job = Static<typeof Job>;
+export type Problem = Static<typeof Problem>;

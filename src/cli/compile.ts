@@ -1,0 +1,89 @@
+// `kiln compile`: in this process, on a server, or with a back end of the user's own.
+
+import { Builder } from "../build/builder.ts";
+import {
+  type BuildOptions,
+  type BuildRequest,
+  type Emit,
+  isTextual,
+  resolveRequest,
+} from "../build/request.ts";
+import { type Result, renderDiagnostics } from "../compiler/source/diagnostic.ts";
+import { readSettings } from "../settings.ts";
+import { Cache } from "../store/cache.ts";
+import { openDataFolder } from "../store/data-folder.ts";
+import { findToolchain } from "../toolchain/discover.ts";
+import type { LanguageId } from "../toolchain/languages.ts";
+import { EXIT, usageError } from "./failure.ts";
+import { readInputs, readUserFile, refuseOverwriting, writeOutput } from "./files.ts";
+
+export interface CompileFlags {
+  readonly emit: Emit;
+  readonly output?: string;
+  readonly optimize: string;
+  readonly target?: string;
+  readonly flag?: string[];
+  readonly language?: LanguageId;
+  readonly templates?: string;
+  readonly backend?: string;
+  readonly backendFlag?: string[];
+  readonly trace?: boolean;
+  readonly url?: string;
+}
+
+export async function compileCommand(paths: readonly string[], flags: CompileFlags): Promise<void> {
+  const { emit, output, language, target } = flags;
+  if (output !== undefined) refuseOverwriting(output, paths);
+  else if (!isTextual(emit) && process.stdout.isTTY)
+    throw usageError(`name a file for the ${emit} with -o`);
+  const templates = flags.templates === undefined ? undefined : readTemplates(flags.templates);
+  const options = {
+    emit,
+    language,
+    target,
+    templates,
+    optimize: Number(flags.optimize),
+    flags: flags.flag,
+  };
+  const request = resolveRequest(await readInputs(paths, language), options);
+
+  const { value, diagnostics } = await build(request, options, flags);
+  process.stderr.write(renderDiagnostics(diagnostics));
+  if (value) writeOutput(output, value, emit === "executable");
+  else process.exitCode = EXIT.programFailed;
+}
+
+async function build(
+  request: BuildRequest,
+  options: BuildOptions,
+  flags: CompileFlags,
+): Promise<Result<Buffer>> {
+  if (flags.backend || flags.backendFlag || flags.trace)
+    return (await import("./generate.ts")).generateHere(request, flags);
+  if (flags.url) return (await import("./remote.ts")).compileRemotely(flags.url, request, options);
+
+  const settings = readSettings();
+  const cache = new Cache(openDataFolder(settings.dataDir).cache, settings.cacheBytes);
+  const tools = { slots: settings.slots, startAhead: false, cpuSeconds: settings.compileSeconds };
+  const builder = new Builder(findToolchain(settings.llvmDir), cache, tools);
+  try {
+    return await builder.build(request);
+  } finally {
+    await builder.close();
+  }
+}
+
+function readTemplates(path: string): Record<string, string> {
+  const text = new TextDecoder().decode(readUserFile(path));
+  let templates: unknown;
+  try {
+    templates = JSON.parse(text);
+  } catch (error) {
+    throw usageError(`${path} is not JSON: ${(error as Error).message}`);
+  }
+  const isTable =
+    templates instanceof Object &&
+    Object.values(templates).every((each) => typeof each === "string");
+  if (!isTable) throw usageError(`${path} must hold an object whose values are strings`);
+  return templates as Record<string, string>;
+}

@@ -1,0 +1,23 @@
+// Turns an error into what a person should read, and the exit status.
+
+import { RequestError } from "../build/request.ts";
+import { sandboxFix } from "../sandbox/diagnose.ts";
+import { SandboxError } from "../sandbox/sandbox.ts";
+import { SettingsError } from "../settings.ts";
+import { DataFolderError } from "../store/data-folder.ts";
+import { ToolchainError } from "../toolchain/discover.ts";
+import { CommandError, EXIT } from "./failure.ts";
+
+export function explain(error: unknown): CommandError {
+  if (error instanceof CommandError) return error;
+  const { message, stack } = error as Error;
+  if (error instanceof RequestError || error instanceof SettingsError)
+    return new CommandError(EXIT.usage, message);
+  let text = stack ?? message;
+  if (error instanceof SandboxError) {
+    text = `the sandbox cannot start, and Kiln runs nothing outside it: ${message}\n${sandboxFix(message)}`;
+  } else if (error instanceof ToolchainError)
+    text = `${message}\nRun \`npm run setup\` to install what is missing.`;
+  else if (error instanceof DataFolderError || "syscall" in (error as Error)) text = message;
+  return new CommandError(EXIT.kilnFailed, text);
+}

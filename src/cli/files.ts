@@ -1,0 +1,72 @@
+// The files that a command reads and writes.
+
+import * as fs from "node:fs";
+import { dirname, relative, resolve } from "node:path";
+import { buffer } from "node:stream/consumers";
+import { unnamedSource } from "../build/request.ts";
+import type { InputFile } from "../sandbox/staging.ts";
+import type { LanguageId } from "../toolchain/languages.ts";
+import { usageError } from "./failure.ts";
+
+export function readUserFile(path: string): Buffer {
+  try {
+    return fs.readFileSync(path);
+  } catch (error) {
+    throw usageError(`cannot read ${path}: ${reasonOf(error)}`);
+  }
+}
+
+/** Names are relative to the working folder, or else to the deepest folder that holds every file. */
+export async function readInputs(
+  paths: readonly string[],
+  language?: LanguageId,
+): Promise<InputFile[]> {
+  const named = paths.filter((path) => path !== "-").map((path) => resolve(path));
+  const holdsAll = (folder: string): boolean =>
+    named.every((path) => !/^\.\.(\/|$)/.test(relative(folder, path)));
+  let base = holdsAll(".") ? "." : dirname(named[0] ?? "");
+  while (!holdsAll(base)) base = dirname(base);
+  return Promise.all(
+    paths.map(async (path) =>
+      path === "-"
+        ? unnamedSource(await buffer(process.stdin), language)
+        : { name: relative(base, path), content: readUserFile(path) },
+    ),
+  );
+}
+
+export function refuseOverwriting(output: string, inputs: readonly string[]): void {
+  const identity = (path: string): string | undefined => {
+    const stats = fs.existsSync(path) ? fs.statSync(path) : undefined;
+    return stats?.isFile() ? `${stats.dev} ${stats.ino}` : undefined;
+  };
+  const target = identity(output);
+  if (target && inputs.some((input) => identity(input) === target)) {
+    throw usageError(`the output would overwrite the source ${output}`);
+  }
+}
+
+export function writeOutput(
+  path: string | undefined,
+  content: Uint8Array,
+  isExecutable: boolean,
+): void {
+  if (path === undefined || path === "-") {
+    process.stdout.write(content);
+    return;
+  }
+  try {
+    fs.writeFileSync(path, content);
+    const stats = fs.statSync(path);
+    // Whoever may read it may run it.
+    if (isExecutable && stats.isFile())
+      fs.chmodSync(path, stats.mode | ((stats.mode & 0o444) >> 2));
+  } catch (error) {
+    throw usageError(`cannot write ${path}: ${reasonOf(error)}`);
+  }
+}
+
+function reasonOf(error: unknown): string {
+  const { message } = error as Error;
+  return /^E[A-Z]+: ([^,]+)/.exec(message)?.[1] ?? message;
+}

@@ -1,0 +1,65 @@
+// `kiln compile --backend` and `--trace`, for those who write back ends. The generator runs in this
+// process and uncached, since Kiln cannot know what a module's output depends on.
+
+import { pathToFileURL } from "node:url";
+import { decode } from "../build/front-end-task.ts";
+import type { BuildRequest } from "../build/request.ts";
+import { type AnyBackend, flat, llvm, type TraceEntry } from "../compiler/codegen/index.ts";
+import { compile } from "../compiler/compile.ts";
+import type { Result } from "../compiler/source/diagnostic.ts";
+import { SourceFile } from "../compiler/source/source-file.ts";
+import type { CompileFlags } from "./compile.ts";
+import { usageError } from "./failure.ts";
+
+export async function generateHere(
+  request: BuildRequest,
+  options: CompileFlags,
+): Promise<Result<Buffer>> {
+  const { sources, emit, optimize, target, templates } = request;
+  if (
+    sources.length > 1 ||
+    sources[0].language !== "mc" ||
+    emit !== "ir" ||
+    optimize > 0 ||
+    target
+  ) {
+    throw usageError(
+      "--backend and --trace take one MC file, and no --emit, --optimize or --target",
+    );
+  }
+  const backend = options.backend ? await loadBackend(options.backend) : llvm;
+  const flags = Object.fromEntries((options.backendFlag ?? []).map(splitFlag));
+  const { value: [text] = [], diagnostics: undecodable } = decode(sources);
+  if (!text) return { diagnostics: undecodable };
+
+  const trace = options.trace ? tracer(new SourceFile(text.name, text.text)) : undefined;
+  const { value, diagnostics } = compile([text], { output: backend, flags, templates, trace });
+  return { ...(value && { value: Buffer.from(value.outputs.join("")) }), diagnostics };
+}
+
+async function loadBackend(path: string): Promise<AnyBackend> {
+  const module = await import(pathToFileURL(path).href).catch((error: Error) => {
+    throw usageError(`cannot load ${path}: ${error.message}`);
+  });
+  const backend = (module as { default?: AnyBackend }).default;
+  if (typeof backend?.name !== "string")
+    throw usageError(`the default export of ${path} is not a back end`);
+  return backend;
+}
+
+function splitFlag(flag: string): [string, string] {
+  const [, name, value] = /^([^=]+)=(.*)$/s.exec(flag) ?? [];
+  if (name === undefined || value === undefined)
+    throw usageError(`write --backend-flag ${flag}=VALUE`);
+  return [name, value];
+}
+
+function tracer(source: SourceFile): (entry: TraceEntry) => void {
+  return ({ depth, kind, tier, at, output }) => {
+    const { line, column } = source.position(at.start);
+    const shown = JSON.stringify(flat(output).slice(0, 60));
+    process.stderr.write(
+      `${`${line}:${column}`.padEnd(8)}${" ".repeat(depth)}${kind} by ${tier}: ${shown}\n`,
+    );
+  };
+}

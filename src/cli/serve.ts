@@ -1,0 +1,92 @@
+// `kiln serve`: the API in this process, with workers and a private Redis as its children.
+
+import { setMaxListeners } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import { isLoopback } from "../api/access.ts";
+import { buildApp } from "../api/app.ts";
+import type { App } from "../api/dependencies.ts";
+import { createLogger } from "../jobs/log.ts";
+import { type OpenService, openService } from "../jobs/open-service.ts";
+import { RedisError, redisAddress } from "../jobs/redis.ts";
+import { readSettings, type Settings } from "../settings.ts";
+import { openDataFolder } from "../store/data-folder.ts";
+import { KeyStore } from "../store/keys.ts";
+import { Child, redisRecipe, workerRecipe } from "./children.ts";
+import { CommandError, EXIT, usageError } from "./failure.ts";
+import { stopSignals, whenAborted } from "./signals.ts";
+
+/** How long the clients that are waiting get to be served, once a stop is asked for. */
+const DRAIN_MS = 30_000;
+
+export async function serveCommand(): Promise<void> {
+  const settings = readSettings();
+  const data = openDataFolder(settings.dataDir);
+  const keys = new KeyStore(data);
+  const isExposed = !isLoopback(settings.host);
+  if (isExposed && keys.list().length === 0) {
+    throw usageError(
+      `anyone who can reach ${settings.host} could use Kiln, so it needs a key first: kiln keys add NAME`,
+    );
+  }
+
+  const { asked, insisted } = stopSignals();
+  const stopping = new AbortController();
+  setMaxListeners(0, stopping.signal);
+  const log = createLogger("api", settings.logLevel);
+  const address = redisAddress(settings.redisUrl, data);
+  const redis = settings.redisUrl ? undefined : new Child(redisRecipe(data), log);
+  const recipe = workerRecipe(Math.ceil(settings.slots / settings.workers));
+  const workers = Array.from({ length: settings.workers }, () => new Child(recipe, log));
+  const stopWorkers = (signal?: NodeJS.Signals): Promise<unknown> =>
+    Promise.all(workers.map((each) => each.stop(signal)));
+  let opened: OpenService | undefined;
+  let app: App | undefined;
+
+  try {
+    await redis?.start();
+    opened = await openService(settings, data, address);
+    const { waitSeconds } = settings;
+    const building = buildApp({
+      ...opened,
+      keys,
+      log,
+      isExposed,
+      waitSeconds,
+      stopping: stopping.signal,
+    });
+    [app] = await Promise.all([building, ...workers.map((worker) => worker.start())]);
+    await opened.service.prepare();
+    console.error(
+      `Kiln is listening on ${await listen(app, settings)}, with its data in ${settings.dataDir}`,
+    );
+    await whenAborted(asked);
+    console.error("Finishing the jobs in hand; Ctrl-C again stops at once.");
+  } catch (error) {
+    if (!(error instanceof RedisError)) throw error;
+    throw new CommandError(EXIT.kilnFailed, `${error.message}; check KILN_REDIS_URL`);
+  } finally {
+    // First those who wait, then the jobs that are running. Queued jobs stay in Redis for the next start.
+    const closed = app?.close();
+    const impatience = whenAborted(insisted);
+    const canFinish = opened?.service.roster.workers.length;
+    if (canFinish)
+      await Promise.race([closed, impatience, sleep(DRAIN_MS, undefined, { ref: false })]);
+    await Promise.race([stopWorkers(), impatience]);
+    await stopWorkers("SIGQUIT");
+    stopping.abort();
+    await Promise.race([closed, sleep(1000, undefined, { ref: false })]);
+    app?.server.closeAllConnections();
+    await opened?.close();
+    await redis?.stop();
+  }
+}
+
+async function listen(app: App, { host, port }: Settings): Promise<string> {
+  try {
+    return await app.listen({ host, port });
+  } catch (error) {
+    const { code, message } = error as NodeJS.ErrnoException;
+    const reason = code === "EADDRINUSE" ? "the port is in use; set KILN_PORT to another" : message;
+    throw new CommandError(EXIT.kilnFailed, `cannot listen on ${host}:${port}: ${reason}`);
+  }
+}

@@ -1,0 +1,47 @@
+// Wires a CompileService to Redis and the data folder.
+
+import type { Settings } from "../settings.ts";
+import { Cache } from "../store/cache.ts";
+import type { DataFolder } from "../store/data-folder.ts";
+import { HotCache } from "../store/hot-cache.ts";
+import { CompileService } from "./compile-service.ts";
+import { Parcels } from "./contract.ts";
+import { JobQueue } from "./job-queue.ts";
+import { openRedis, whenReady } from "./redis.ts";
+import { Roster } from "./roster.ts";
+import { Tickets } from "./tickets.ts";
+
+export interface OpenService {
+  readonly service: CompileService;
+  readonly isConnected: () => boolean;
+  readonly close: () => Promise<void>;
+}
+
+export async function openService(
+  settings: Settings,
+  data: DataFolder,
+  address: string,
+): Promise<OpenService> {
+  const commands = await whenReady(openRedis(address, "impatient"), 5000);
+  const listener = openRedis(address, "patient");
+  const tickets = new Tickets(commands, settings.keepSeconds);
+  const queue = new JobQueue(
+    { commands, listener },
+    tickets,
+    new Parcels(data),
+    settings.keepSeconds,
+  );
+  const roster = new Roster(commands);
+  await queue.start();
+  const cache = new HotCache(new Cache(data.cache, settings.cacheBytes));
+  return {
+    service: new CompileService(cache, queue, tickets, roster),
+    isConnected: () => commands.status === "ready",
+    async close() {
+      roster.close();
+      await queue.close();
+      commands.disconnect();
+      listener.disconnect();
+    },
+  };
+}
