@@ -16,7 +16,7 @@ export function compileHandler(builder: Builder, parcels: Parcels, log: Logger):
   return async ({ id = "", data }, _token, signal) => {
     const started = performance.now();
     try {
-      const request = await parcels.unpack(id, data);
+      const request = parcels.unpack(id, data);
       const { value, ...outcome } = await builder.build(request, signal);
       const ms = Math.round(performance.now() - started);
       log.info(

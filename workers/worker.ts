@@ -33,9 +33,8 @@ export async function runWorker(
   });
   const connections: Redis[] = [];
   try {
-    // This also leaves tools waiting for the first jobs.
-    await selfCheck(builder, "mc");
-    builder.tools.prepare();
+    // The check also leaves a compiler and a linker waiting.
+    await Promise.all([selfCheck(builder, "mc"), builder.prepare()]);
     const redis = await whenReady(
       openRedis(redisAddress(settings.redisUrl, data), "patient"),
       10_000,

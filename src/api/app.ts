@@ -2,7 +2,7 @@
 
 import { randomUUID } from "node:crypto";
 import type { TypeBoxTypeProvider } from "@fastify/type-provider-typebox";
-import Fastify from "fastify";
+import Fastify, { LogController } from "fastify";
 import { LIMITS } from "../build/request.ts";
 import { identify, keyNeeded } from "./access.ts";
 import { acceptBodies } from "./bodies.ts";
@@ -19,7 +19,9 @@ export async function buildApp(dependencies: Dependencies): Promise<App> {
   const app = Fastify({
     loggerInstance: log,
     // Fastify's own lines have the query, and a flag in it may hold source text.
-    disableRequestLogging: true,
+    logController: new LogController({ disableRequestLogging: true }),
+    // Each line names its request itself; a logger for each request costs a tenth of a cache hit.
+    childLoggerFactory: (logger) => logger,
     genReqId: () => randomUUID(),
     bodyLimit: LIMITS.requestBytes,
     requestTimeout: 300_000,
@@ -46,10 +48,10 @@ export async function buildApp(dependencies: Dependencies): Promise<App> {
     done();
   });
   app.addHook("onResponse", (request, reply, done) => {
-    const { method, owner } = request;
+    const { id: reqId, method, owner } = request;
     const ms = Math.round(reply.elapsedTime);
     request.log.info(
-      { method, route: request.routeOptions.url, status: reply.statusCode, owner, ms },
+      { reqId, method, route: request.routeOptions.url, status: reply.statusCode, owner, ms },
       "request",
     );
     // A connection that is kept alive would hold up the close.
@@ -60,7 +62,7 @@ export async function buildApp(dependencies: Dependencies): Promise<App> {
   app.setErrorHandler((error, request, reply) => {
     const known =
       asHttpError(error) ?? (isConnected() ? undefined : unavailable("the queue is unreachable"));
-    if (!known) request.log.error({ err: error }, "fault");
+    if (!known) request.log.error({ reqId: request.id, err: error }, "fault");
     return sendProblem(
       reply,
       known ?? new HttpError(500, `Kiln failed; its log has the cause, under ${request.id}`),

@@ -80,12 +80,16 @@ function unnamed(content: Buffer, { language }: CompileQuery): InputFile {
   return unnamedSource(content, language);
 }
 
-function optionsOf({ name: _, optimize, ...options }: CompileQuery): BuildOptions {
-  return optimize === undefined ? options : { ...options, optimize: Number(optimize) };
+function optionsOf({ language, emit, optimize, flags, target }: CompileQuery): BuildOptions {
+  return { language, emit, optimize: Number(optimize ?? 0), flags, target };
 }
 
-function readJson({ source, files = [], ...own }: CompileBody, defaults: BuildOptions): Program {
-  const options = { ...defaults, ...own };
+/** What the body leaves out, the query may say. */
+function readJson(body: CompileBody, query: BuildOptions): Program {
+  const { source, files = [], templates } = body;
+  const { language = query.language, emit = query.emit, optimize = query.optimize } = body;
+  const { flags = query.flags, target = query.target } = body;
+  const options = { language, emit, optimize, flags, target, templates };
   const inputs = files.map(({ name, content, encoding }): InputFile => {
     // Buffer would skip what it cannot read, and so compile something that nobody sent.
     if (encoding === "base64" && /[^\w+/=\s-]|=\s*[^=\s]/.test(content)) {

@@ -4,7 +4,7 @@ import { isTextual } from "../build/request.ts";
 import type { CompileService } from "../jobs/compile-service.ts";
 import type { BuildOutcome } from "../jobs/contract.ts";
 import type { Status } from "../jobs/job-queue.ts";
-import type { Ticket } from "../jobs/tickets.ts";
+import type { Receipt, Ticket } from "../jobs/tickets.ts";
 import { HttpError } from "./problems.ts";
 import type { CompileResult, Job } from "./schemas.ts";
 
@@ -16,7 +16,7 @@ export function noSuchJob(): HttpError {
   return new HttpError(404, "there is no such job, or it has expired");
 }
 
-export function presentResult(
+function presentResult(
   { id, emit, artifactName }: Ticket,
   { cached, diagnostics, blob }: BuildOutcome,
   content: Buffer | undefined,
@@ -27,6 +27,19 @@ export function presentResult(
   result.artifact = { name: artifactName, size, sha256, url: `/v1/artifacts/${sha256}` };
   if (content && isTextual(emit)) result.artifact.text = content.toString();
   return result;
+}
+
+/** Repeats of a cache hit share their outcome, and with it all of their JSON but the id. */
+const afterId = new WeakMap<BuildOutcome, Buffer>();
+
+export function resultAsJson(ticket: Receipt, content: Buffer | undefined): Buffer {
+  const { outcome } = ticket;
+  const head = `{"id":"${ticket.id}"`;
+  const tail = afterId.get(outcome);
+  if (tail) return Buffer.concat([Buffer.from(head), tail]);
+  const json = Buffer.from(JSON.stringify(presentResult(ticket, outcome, content)));
+  afterId.set(outcome, json.subarray(head.length));
+  return json;
 }
 
 export async function presentJob(

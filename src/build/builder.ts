@@ -21,6 +21,7 @@ import { requestKey, type StepRecord, type StepResult, Steps } from "./steps.ts"
 import { BuildStopped } from "./stopped.ts";
 import { ToolSteps } from "./tool-steps.ts";
 import { translateC, translateIr } from "./translate.ts";
+import { warmUp } from "./warm-up.ts";
 
 export class Builder {
   readonly tools: Tools;
@@ -49,6 +50,12 @@ export class Builder {
       if (error instanceof BuildStopped) return { diagnostics: error.diagnostics, cached: false };
       throw error;
     }
+  }
+
+  /** Gets ready for the first jobs, which a long-lived process can afford. */
+  prepare(): Promise<void> {
+    this.tools.prepare();
+    return warmUp(this.#machinery.frontEnd);
   }
 
   async close(): Promise<void> {

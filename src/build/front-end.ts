@@ -72,11 +72,6 @@ export class FrontEnd {
 
 function startThread(): Worker {
   return new Worker(installedFile("dist/front-end-thread.js"), {
-    // A compile keeps most of what it allocates, so a large young generation saves much copying.
-    resourceLimits: {
-      maxOldGenerationSizeMb: MAX_MEMORY_MIB,
-      maxYoungGenerationSizeMb: 192,
-      stackSizeMb: 128,
-    },
+    resourceLimits: { maxOldGenerationSizeMb: MAX_MEMORY_MIB, stackSizeMb: 128 },
   });
 }

@@ -142,7 +142,7 @@ function sortFiles(
     const file = hashed(checkName(name), withoutByteOrderMark(content));
     const language = languageOf(file.name) ?? fallback ?? unknownExtension(file.name);
     if (language === "header") headers.push(file);
-    else sources.push({ ...file, language });
+    else sources.push({ name: file.name, content: file.content, sha256: file.sha256, language });
   }
   if (files.length > 1) checkDistinct([...sources, ...headers].map(({ name }) => name));
   if (sizeOf(files) > LIMITS.requestBytes) {

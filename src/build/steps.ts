@@ -4,7 +4,7 @@
 // Kiln's own build, and every input of the step. A step that throws leaves nothing in the cache.
 
 import type { Diagnostic, Result } from "../compiler/source/diagnostic.ts";
-import type { BlobRef, Cache, CacheReader } from "../store/cache.ts";
+import type { BlobRef, Cache } from "../store/cache.ts";
 import { keyOf } from "../store/hash.ts";
 
 /** What is kept of a step, and what a worker tells the API. There is no blob if it failed. */
@@ -22,7 +22,7 @@ export function requestKey(fingerprint: string, digest: string): string {
 }
 
 /** A record whose blob is evicted or damaged is a miss. */
-export function lookUp(cache: CacheReader, key: string): StepResult | undefined {
+export function lookUp(cache: Cache, key: string): StepResult | undefined {
   const record = cache.record(key) as StepRecord | undefined;
   if (!record?.blob) return record && { ...record, cached: true };
   const value = cache.blob(record.blob.sha256);

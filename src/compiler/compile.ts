@@ -1,14 +1,14 @@
 // MC source in, text out. Nothing here does any I/O, and broken source is ordinary input.
 
-import { programToJson, treeToJson } from "./backends/json.ts";
+import { programToJson, syntaxToJson } from "./backends/json.ts";
 import { llvm } from "./backends/llvm/index.ts";
 import { LIBRARY_SYMBOLS } from "./backends/llvm/runtime.ts";
 import type { AnyBackend } from "./codegen/backend.ts";
 import { type GenerateOptions, generate } from "./codegen/generate.ts";
 import type { Program } from "./ir/nodes.ts";
 import type { File } from "./mc/ast.ts";
-import { type ForeignSymbols, type Import, link } from "./mc/link.ts";
-import { lower } from "./mc/lower.ts";
+import { type ForeignSymbols, type Import, importsOf, type Linkable, link } from "./mc/link.ts";
+import { Unit } from "./mc/lower.ts";
 import { parse } from "./mc/parser.ts";
 import { mostImportant, Reporter, type Result } from "./source/diagnostic.ts";
 import { SourceFile } from "./source/source-file.ts";
@@ -31,42 +31,78 @@ export interface Compiled {
   readonly imports: readonly Import[];
 }
 
-export interface Checked {
-  readonly units: readonly { readonly tree: File; readonly program: Program }[];
-  readonly imports: readonly Import[];
-}
-
-/** Parses and checks files that belong together, and lowers them to IR. */
-export function check(sources: readonly SourceText[], foreign?: ForeignSymbols): Result<Checked> {
-  const units = sources.map(({ name, text }) => {
-    const reporter = new Reporter(new SourceFile(name, text));
-    const tree = parse(reporter);
-    return { reporter, tree, program: lower(tree, reporter) };
-  });
-  const failed = (): boolean => units.some(({ reporter }) => reporter.failed);
-  const imports = failed() ? [] : link(units, { runtimeSymbols: LIBRARY_SYMBOLS, foreign });
-  const diagnostics = mostImportant(units.flatMap(({ reporter }) => reporter.diagnostics()));
-  return failed() ? { diagnostics } : { value: { units, imports }, diagnostics };
+/** Parses and checks files that belong together, and gives their IR. */
+export function check(sources: readonly SourceText[]): Result<Program[]> {
+  const files = open(sources, undefined);
+  return conclude(
+    files,
+    files.map(({ program }) => program),
+  );
 }
 
 export function compile(
   sources: readonly SourceText[],
   options: CompileOptions = {},
 ): Result<Compiled> {
-  const { output = llvm, foreign } = options;
-  const { value: checked, diagnostics } = check(sources, foreign);
-  if (!checked) return { diagnostics };
-  const outputs: string[] = [];
-  for (const { tree, program } of checked.units) {
-    const { source } = program;
-    if (output === "ast") {
-      outputs.push(treeToJson({ kind: "File", file: source.name, items: tree.items }, source));
-    } else if (output === "json") outputs.push(programToJson(program));
-    else {
-      const generated = generate(program, output, options);
-      if (!generated.value) return { diagnostics: generated.diagnostics };
-      outputs.push(generated.value.text);
-    }
-  }
-  return { value: { outputs, imports: checked.imports }, diagnostics };
+  const files = open(sources, options.foreign);
+  const results = files.map((file) => render(file, options));
+  const { value, diagnostics } = conclude(
+    files,
+    results.flatMap((result) => result.value ?? []),
+  );
+  if (!value) return { diagnostics };
+  const failure = results.find((result) => result.value === undefined);
+  if (failure) return { diagnostics: failure.diagnostics };
+  const imports = options.foreign ? importsOf(files.map(({ unit }) => unit)) : [];
+  return { value: { outputs: value, imports }, diagnostics };
+}
+
+interface OpenFile extends Linkable {
+  readonly tree: File;
+}
+
+function open(sources: readonly SourceText[], foreign: ForeignSymbols | undefined): OpenFile[] {
+  const files = sources.map(({ name, text }) => {
+    const source = new SourceFile(name, text);
+    const reporter = new Reporter(source);
+    const tree = parse(reporter);
+    const unit = new Unit(tree, reporter);
+    return { tree, unit, program: unit.program, reporter: new Reporter(source) };
+  });
+  link(files, { runtimeSymbols: LIBRARY_SYMBOLS, foreign });
+  return files;
+}
+
+function render(
+  { tree, unit, program }: OpenFile,
+  { output, ...options }: CompileOptions,
+): Result<string> {
+  if (output) unit.lowerAll();
+  if (unit.reporter.failed) return { diagnostics: [] };
+  if (output === "json") return { value: programToJson(program), diagnostics: [] };
+  if (output === "ast") return { value: syntaxToJson(tree.items, program.source), diagnostics: [] };
+  const { value, diagnostics } = generate(program, output ?? llvm, {
+    ...options,
+    // The LLVM back end looks at one function at a time. Lowering each just before, and dropping it
+    // just after, halves the time for a large program, most of which would go to the collector.
+    ...(!output && {
+      aroundFunction(declared, emit) {
+        unit.lowerBody(declared);
+        const text = unit.reporter.failed ? "" : emit();
+        declared.body = null;
+        declared.locals.length = 0;
+        return text;
+      },
+    }),
+  });
+  return { ...(value && { value: value.text }), diagnostics };
+}
+
+function conclude<T>(files: readonly OpenFile[], value: T): Result<T> {
+  for (const { unit } of files) unit.lowerAll();
+  const reporters = files.map(({ unit }) => unit.reporter);
+  if (!reporters.some(({ failed }) => failed))
+    reporters.push(...files.map(({ reporter }) => reporter));
+  const diagnostics = mostImportant(reporters.flatMap((reporter) => reporter.diagnostics()));
+  return reporters.some(({ failed }) => failed) ? { diagnostics } : { value, diagnostics };
 }

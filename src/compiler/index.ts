@@ -1,7 +1,6 @@
 // `kiln/compiler`: Kiln's own compilers as a library.
 
 export {
-  type Checked,
   type Compiled,
   type CompileOptions,
   check,

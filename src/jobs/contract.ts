@@ -3,7 +3,8 @@
 // A *job* is one request, with its own id and owner. A *build* is the BullMQ job that does the work;
 // equal requests in flight share one.
 
-import { readdir, readFile, rm, stat } from "node:fs/promises";
+import { readFileSync } from "node:fs";
+import { readdir, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { type BuildOptions, type BuildRequest, resolveRequest, sizeOf } from "../build/request.ts";
 import type { StepRecord } from "../build/steps.ts";
@@ -55,9 +56,9 @@ export class Parcels {
   }
 
   /** The request is checked again, since anything that can reach Redis can add a job. */
-  async unpack(build: string, { options, files, content }: BuildData): Promise<BuildRequest> {
+  unpack(build: string, { options, files, content }: BuildData): BuildRequest {
     const bytes =
-      content === undefined ? await readFile(this.#path(build)) : Buffer.from(content, "base64");
+      content === undefined ? readFileSync(this.#path(build)) : Buffer.from(content, "base64");
     let end = 0;
     const inputs = files.map(({ name, size }) => {
       end += size;

@@ -7,5 +7,13 @@ const ATOMIC_WRITE = 4096;
 
 export function createLogger(name: string, level: string): Logger {
   const options = { name, level, base: { pid: process.pid }, redact: ["err.command"] };
-  return pino(options, pino.destination({ sync: false, maxWrite: ATOMIC_WRITE }));
+  return pino(
+    options,
+    pino.destination({
+      sync: false,
+      minLength: ATOMIC_WRITE - 512,
+      maxWrite: ATOMIC_WRITE,
+      periodicFlush: 50,
+    }),
+  );
 }

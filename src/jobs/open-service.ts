@@ -3,7 +3,6 @@
 import type { Settings } from "../settings.ts";
 import { Cache } from "../store/cache.ts";
 import type { DataFolder } from "../store/data-folder.ts";
-import { HotCache } from "../store/hot-cache.ts";
 import { CompileService } from "./compile-service.ts";
 import { Parcels } from "./contract.ts";
 import { JobQueue } from "./job-queue.ts";
@@ -33,7 +32,7 @@ export async function openService(
   );
   const roster = new Roster(commands);
   await queue.start();
-  const cache = new HotCache(new Cache(data.cache, settings.cacheBytes));
+  const cache = new Cache(data.cache, settings.cacheBytes);
   return {
     service: new CompileService(cache, queue, tickets, roster),
     isConnected: () => commands.status === "ready",

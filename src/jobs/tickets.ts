@@ -17,12 +17,18 @@ export interface QueuedTicket extends Asked {
   readonly build: string;
 }
 
-/** A job that the cache answered. */
+/** A job with its outcome. Only those that the cache answered are stored so. */
 export interface Receipt extends Asked {
   readonly outcome: BuildOutcome;
 }
 
 export type Ticket = QueuedTicket | Receipt;
+
+export interface Answer {
+  readonly ticket: Receipt;
+  /** The artifact, unless the program was wrong. */
+  readonly content: Buffer | undefined;
+}
 
 // A build's counter says how many jobs wait for it. Once that has fallen to zero nobody may join,
 // so a cancellation can never reach a job that came later.

@@ -13,14 +13,9 @@ export interface BlobRef {
   readonly size: number;
 }
 
-export interface CacheReader {
-  blob(hash: string): Buffer | undefined;
-  record(key: string): unknown;
-}
-
 const HASH_LENGTH = 64;
 
-export class Cache implements CacheReader {
+export class Cache {
   readonly #folder: string;
   readonly #eviction: Eviction;
 

@@ -4,9 +4,13 @@
 import { randomBytes, randomUUID } from "node:crypto";
 import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { LRUCache } from "lru-cache";
 import type { DataFolder } from "./data-folder.ts";
 import { readIfPresent, writeAtomically } from "./files.ts";
 import { sha256 } from "./hash.ts";
+
+/** Less than `kiln keys` takes to exit, so a change holds by the time that it is reported. */
+const FRESH_MS = 2;
 
 export const ROLES = ["submitter", "admin"] as const;
 export type Role = (typeof ROLES)[number];
@@ -21,6 +25,14 @@ export interface Key {
 
 export class KeyStore {
   readonly #folder: string;
+  /** A busy server asks thousands of times a second. */
+  readonly #justRead = new LRUCache<string, { key: Key | undefined }>({
+    max: 1000,
+    ttl: FRESH_MS,
+    ttlResolution: 0,
+  });
+  #required = false;
+  #checkedAt = -Infinity;
 
   constructor(data: DataFolder) {
     this.#folder = join(data.kept, "keys");
@@ -28,7 +40,10 @@ export class KeyStore {
 
   /** True from the first key on: revoking the last key must not open the server to everyone. */
   get required(): boolean {
-    return existsSync(this.#folder);
+    const now = performance.now();
+    if (now - this.#checkedAt > FRESH_MS)
+      [this.#required, this.#checkedAt] = [existsSync(this.#folder), now];
+    return this.#required;
   }
 
   /** The secret is not stored, and cannot be had again. */
@@ -40,7 +55,12 @@ export class KeyStore {
   }
 
   find(secret: string): Key | undefined {
-    return read(this.#pathOf(secret));
+    const path = this.#pathOf(secret);
+    const known = this.#justRead.get(path);
+    if (known) return known.key;
+    const key = read(path);
+    this.#justRead.set(path, { key });
+    return key;
   }
 
   list(): Key[] {
@@ -53,7 +73,7 @@ export class KeyStore {
   }
 
   #paths(): string[] {
-    const names = this.required ? readdirSync(this.#folder) : [];
+    const names = existsSync(this.#folder) ? readdirSync(this.#folder) : [];
     return names.filter((name) => name.endsWith(".json")).map((name) => join(this.#folder, name));
   }
 

@@ -1,23 +1,17 @@
+import { setImmediate as endOfTurn } from "node:timers/promises";
 import type { FastifyReply } from "fastify";
 import Type from "typebox";
 import { OUTPUTS, resolveRequest } from "../../build/request.ts";
 import { renderDiagnostics } from "../../compiler/source/diagnostic.ts";
 import type { Asking } from "../../jobs/compile-service.ts";
-import type { BuildOutcome } from "../../jobs/contract.ts";
 import type { Status } from "../../jobs/job-queue.ts";
-import type { Ticket } from "../../jobs/tickets.ts";
+import type { Answer, Ticket } from "../../jobs/tickets.ts";
 import { readProgram, tidyOptions } from "../bodies.ts";
 import type { App, Dependencies } from "../dependencies.ts";
-import { jobUrl, presentResult } from "../present.ts";
+import { jobUrl, resultAsJson } from "../present.ts";
 import { HttpError, unavailable } from "../problems.ts";
 import { answer, Bytes, CompileBody, CompileQuery, CompileResult, PROBLEMS } from "../schemas.ts";
 import { type Interruption, whileWaiting } from "../waiting.ts";
-
-interface Finished {
-  readonly ticket: Ticket;
-  readonly outcome: BuildOutcome;
-  readonly content: Buffer | undefined;
-}
 
 const schema = {
   summary: "Compile a program",
@@ -75,7 +69,7 @@ export function compileRoute(
     }
   }
 
-  async function build(asking: Asking, reply: FastifyReply): Promise<Finished> {
+  async function build(asking: Asking, reply: FastifyReply): Promise<Answer> {
     const ticket = await submit(asking);
     const status = await wait(ticket, whileWaiting(reply, stopping, waitSeconds));
     if (status.state === "cancelled") throw new HttpError(409, "the job was cancelled");
@@ -83,7 +77,7 @@ export function compileRoute(
     const content = await service.collect(ticket, status.outcome);
     if (status.outcome.blob && !content)
       throw new Error("the artifact is not in this server's data folder");
-    return { ticket, outcome: status.outcome, content };
+    return { ticket: { ...ticket, outcome: status.outcome }, content };
   }
 
   app.post<{ Querystring: CompileQuery }>(
@@ -111,18 +105,20 @@ export function compileRoute(
         reply.code(202).headers({ location: jobUrl(id), "preference-applied": "respond-async" });
         return { id };
       }
-      const finished = hit ? { ...hit, outcome: hit.ticket.outcome } : await build(asking, reply);
+      const finished = hit ?? (await build(asking, reply));
+      // Answers that leave together wake their clients once, which costs more than making one does.
+      if (hit) await endOfTurn();
       reply.code(finished.content ? 200 : 422);
-      const wantsJson = isJson || /application\/json/i.test(accept ?? "");
-      return wantsJson
-        ? presentResult(finished.ticket, finished.outcome, finished.content)
-        : bare(finished, reply);
+      if (!isJson && !/application\/json/i.test(accept ?? "")) return bare(finished, reply);
+      reply.header("content-type", "application/json; charset=utf-8");
+      return resultAsJson(finished.ticket, finished.content);
     },
   );
 }
 
 /** For shells: the artifact itself, or the messages as a compiler prints them. */
-function bare({ ticket, outcome, content }: Finished, reply: FastifyReply): Buffer | string {
+function bare({ ticket, content }: Answer, reply: FastifyReply): Buffer | string {
+  const { outcome } = ticket;
   reply.header("kiln-job", ticket.id).header("kiln-cached", String(outcome.cached));
   if (!content) return renderDiagnostics(outcome.diagnostics);
   if (outcome.diagnostics.length > 0) reply.header("kiln-warnings", outcome.diagnostics.length);

@@ -76,7 +76,8 @@ export function jobRoutes(app: App, { service, stopping }: Dependencies): void {
       // The stream just ends, and a client that connects again learns why.
       .catch(
         (error: unknown) =>
-          signal.aborted || request.log.warn({ err: error }, "events ended early"),
+          signal.aborted ||
+          request.log.warn({ reqId: request.id, err: error }, "events ended early"),
       )
       .finally(() => {
         clearInterval(keepAlive);

@@ -7,8 +7,14 @@ import type { SourceFile, Span } from "../source/source-file.ts";
 
 type Replace = (key: string, value: object) => unknown;
 
-export function treeToJson(tree: object, source: SourceFile, replace?: Replace): string {
-  const json = JSON.stringify(tree, (key, value: unknown) => {
+export function syntaxToJson(items: readonly object[], source: SourceFile): string {
+  return treeToJson({ kind: "File", file: source.name, items }, source);
+}
+
+function treeToJson(tree: object, source: SourceFile, replace?: Replace): string {
+  const json = JSON.stringify(tree, (key, given: unknown) => {
+    // A function body is parsed when it is asked for.
+    const value: unknown = typeof given === "function" ? given() : given;
     if (typeof value === "bigint") return String(value);
     if (typeof value === "number" && Object.is(value, -0)) return "-0";
     if (typeof value === "number" && !Number.isFinite(value)) return String(value);

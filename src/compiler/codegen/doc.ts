@@ -41,36 +41,64 @@ export interface Printed {
 }
 
 export function print(root: Doc, indentation = "  "): Printed {
-  const pieces: string[] = [];
+  const printer = new Printer(indentation);
+  printer.visit(root, "", undefined);
+  const text = printer.pieces.join("");
+  return { text, origins: originsByLine(text, printer.marks) };
+}
+
+class Printer {
+  readonly pieces: string[] = [];
+  readonly marks: Mark[] = [];
+  readonly #indentation: string;
+  #length = 0;
+
+  constructor(indentation: string) {
+    this.#indentation = indentation;
+  }
+
+  visit(node: Doc, margin: string, origin: Span | undefined): void {
+    if (typeof node === "string") {
+      // Most text is neither indented nor mapped, and then its lines do not matter.
+      if (margin === "" && !origin) this.#write(node);
+      else this.#writeLines(node, margin, origin);
+    } else if (isSequence(node)) for (const item of node) this.visit(item, margin, origin);
+    else if ("indented" in node) this.visit(node.indented, margin + this.#indentation, origin);
+    else this.visit(node.doc, margin, node.from);
+  }
+
+  #writeLines(text: string, margin: string, origin: Span | undefined): void {
+    text.split("\n").forEach((line, index) => {
+      if (index > 0) this.#write("\n");
+      if (line === "") return;
+      if (this.pieces.at(-1)?.endsWith("\n") ?? true) this.#write(margin);
+      if (origin) this.marks.push({ offset: this.#length, origin });
+      this.#write(line);
+    });
+  }
+
+  #write(text: string): void {
+    if (text === "") return;
+    this.pieces.push(text);
+    this.#length += text.length;
+  }
+}
+
+interface Mark {
+  readonly offset: number;
+  readonly origin: Span;
+}
+
+function originsByLine(text: string, marks: readonly Mark[]): (Span | undefined)[] {
   const origins: (Span | undefined)[] = [];
   let line = 0;
-  let atLineStart = true;
-
-  function write(text: string, margin: string, origin: Span | undefined): void {
-    if (text === "") return;
-    pieces.push(atLineStart ? margin + text : text);
-    atLineStart = false;
-    if (origin) origins[line] ??= origin;
+  let counted = 0;
+  for (const { offset, origin } of marks) {
+    line += text.slice(counted, offset).split("\n").length - 1;
+    counted = offset;
+    origins[line] ??= origin;
   }
-
-  function visit(node: Doc, margin: string, origin: Span | undefined): void {
-    if (typeof node === "string") {
-      let from = 0;
-      for (let end = node.indexOf("\n"); end >= 0; end = node.indexOf("\n", from)) {
-        write(node.slice(from, end), margin, origin);
-        pieces.push("\n");
-        line++;
-        atLineStart = true;
-        from = end + 1;
-      }
-      write(from === 0 ? node : node.slice(from), margin, origin);
-    } else if (isSequence(node)) for (const item of node) visit(item, margin, origin);
-    else if ("indented" in node) visit(node.indented, margin + indentation, origin);
-    else visit(node.doc, margin, node.from);
-  }
-
-  visit(root, "", undefined);
-  return { text: pieces.join(""), origins };
+  return origins;
 }
 
 function isSequence(node: Doc): node is readonly Doc[] {

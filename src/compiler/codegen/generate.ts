@@ -16,7 +16,16 @@ import { defaultWrappers } from "./defaults.ts";
 import { type Doc, flat, type Printed, print } from "./doc.ts";
 import { GenerationError } from "./failure.ts";
 import { Names } from "./names.ts";
-import { lineageOf, type Plan, planAll, rework, surround, type Tier, tier } from "./tiers.ts";
+import {
+  lineageOf,
+  type Plan,
+  type Plans,
+  planAll,
+  rework,
+  surround,
+  type Tier,
+  tier,
+} from "./tiers.ts";
 
 export interface TraceEntry {
   readonly depth: number;
@@ -32,6 +41,8 @@ export interface GenerateOptions {
   readonly templates?: Templates | undefined;
   /** Fills in the result's `origins`. */
   readonly map?: boolean;
+  /** Lets a front end keep a function's body in memory only while `emit` runs. */
+  readonly aroundFunction?: (node: ir.FunctionDeclaration, emit: () => Doc) => Doc;
   /** Called as each node is finished, so children come before their parent. */
   readonly trace?: ((entry: TraceEntry) => void) | undefined;
 }
@@ -70,8 +81,9 @@ class Generator implements Context {
   phase = "";
   readonly #lineage: readonly AnyBackend[];
   readonly #options: GenerateOptions;
-  readonly #plans: ReadonlyMap<string, Plan>;
+  readonly #plans: Plans;
   readonly #names: Names;
+  readonly #indentation: string | undefined;
   /** The innermost node that has a position. */
   #at: Span;
   #tier = 0;
@@ -84,6 +96,7 @@ class Generator implements Context {
     this.#lineage = lineageOf(backend);
     this.#plans = planAll(this.#lineage, options.templates ?? {});
     this.#names = new Names(program, this.#inherited("naming") ?? {});
+    this.#indentation = this.#inherited("indentation");
     this.quote = this.#inherited("quote") ?? ((text) => JSON.stringify(text));
     this.state = Object.assign({}, ...this.#lineage.toReversed().map((each) => each.state?.()));
     this.flags = this.#settleFlags(options.flags ?? {});
@@ -96,29 +109,21 @@ class Generator implements Context {
         return this.emit(this.program);
       });
     const plan = surround(this.#lineage, "run", tier("run", everyPhase));
-    const output = rework(
-      plan,
-      this.#firstToAccept(plan.tiers, 0, this.program),
-      this.program,
-      this,
-    );
-    return print(output, this.#inherited("indentation"));
+    return print(this.#follow(plan, this.program), this.#indentation);
   }
 
   emit(node: ir.Node): Doc {
-    const plan = this.#planFor(node);
+    const { kind } = node;
+    const plan = this.#plans[kind] ?? this.fail("a hook tried to emit what is not a node");
     const outer = this.#at;
-    if ("start" in node) this.#at = node;
-    if (node.kind === "Function") this.#names.enterFunction(node);
-    const made = this.#firstToAccept(plan.tiers, 0, node);
-    const output = this.located(plan.after.length === 0 ? made : rework(plan, made, node, this));
-    if (node.kind === "Function") this.#names.leaveFunction();
+    if (plan.hasSpan) this.#at = node as Span;
+    const output = kind === "Function" ? this.#emitFunction(plan, node) : this.#follow(plan, node);
     this.#at = outer;
     return output;
   }
 
   fallback(node: ir.Node): Doc {
-    return this.#firstToAccept(this.#planFor(node).tiers, this.#tier + 1, node);
+    return this.#firstToAccept(this.#plans[node.kind]?.tiers ?? [], this.#tier + 1, node);
   }
 
   wrap<W extends keyof Wrappers>(part: W, node: Wrappers[W]): Doc {
@@ -155,10 +160,21 @@ class Generator implements Context {
     );
   }
 
-  #planFor(node: ir.Node): Plan {
-    return (
-      this.#plans.get(node.kind) ?? this.fail("a hook asked to emit something that is not a node")
-    );
+  #follow(plan: Plan, node: ir.Node): Doc {
+    const made = this.#firstToAccept(plan.tiers, 0, node);
+    return this.located(plan.after.length === 0 ? made : rework(plan, made, node, this));
+  }
+
+  #emitFunction(plan: Plan, node: ir.FunctionDeclaration): Doc {
+    const { aroundFunction, map } = this.#options;
+    const emit = (): Doc => {
+      this.#names.enterFunction(node);
+      const output = this.#follow(plan, node);
+      this.#names.leaveFunction();
+      // Printed now, its many pieces die young.
+      return map ? output : print(output, this.#indentation).text;
+    };
+    return aroundFunction ? aroundFunction(node, emit) : emit();
   }
 
   #firstToAccept(tiers: readonly Tier[], from: number, node: ir.Node): Doc {

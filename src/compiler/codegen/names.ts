@@ -37,7 +37,8 @@ class Scope {
 
 export class Names {
   readonly #rules: NamingRules;
-  readonly #given = new Map<Named, string>();
+  readonly #inModule = new Map<Named, string>();
+  #inFunction = new Map<Named, string>();
   readonly #module: Scope;
   #current: Scope;
 
@@ -47,16 +48,18 @@ export class Names {
     this.#module = new Scope([...(rules.reserved ?? []), ...fixed]);
     this.#current = this.#module;
     for (const each of functions) {
-      this.#given.set(each, rules.linkerSymbols ? each.symbol : this.#module.take(each.name));
+      this.#inModule.set(each, rules.linkerSymbols ? each.symbol : this.#module.take(each.name));
     }
-    for (const { variable } of globals) this.#given.set(variable, this.#module.take(variable.name));
+    for (const { variable } of globals)
+      this.#inModule.set(variable, this.#module.take(variable.name));
   }
 
   /** Parameters and locals are named first, so that they keep their spelling in every phase. */
   enterFunction({ parameters, locals }: ir.FunctionDeclaration): void {
+    this.#inFunction = new Map();
     this.#current = new Scope([], this.#rules.separateLocals ? undefined : this.#module);
-    for (const variable of parameters) this.#given.set(variable, this.fresh(variable.name));
-    for (const variable of locals) this.#given.set(variable, this.fresh(variable.name));
+    for (const variable of parameters) this.#inFunction.set(variable, this.fresh(variable.name));
+    for (const variable of locals) this.#inFunction.set(variable, this.fresh(variable.name));
   }
 
   leaveFunction(): void {
@@ -64,10 +67,10 @@ export class Names {
   }
 
   of(named: Named): string {
-    let name = this.#given.get(named);
+    let name = this.#inFunction.get(named) ?? this.#inModule.get(named);
     if (name === undefined) {
       name = this.fresh(named.name);
-      this.#given.set(named, name);
+      this.#inFunction.set(named, name);
     }
     return name;
   }

@@ -22,14 +22,18 @@ export interface Tier {
 export interface Plan {
   readonly tiers: readonly Tier[];
   readonly after: readonly Rework[];
+  /** Types are shared among their uses, and so have no position. */
+  readonly hasSpan: boolean;
 }
+
+export type Plans = Readonly<Partial<Record<ir.Kind, Plan>>>;
 
 /** A back end, then the one that it extends, and so on. */
 export function lineageOf(backend: AnyBackend): AnyBackend[] {
   return backend.extends ? [backend, ...lineageOf(backend.extends)] : [backend];
 }
 
-export function planAll(lineage: readonly AnyBackend[], overrides: Templates): Map<string, Plan> {
+export function planAll(lineage: readonly AnyBackend[], overrides: Templates): Plans {
   const kinds = Object.keys(SHAPES).filter(isKind);
   const tables = lineage.flatMap(({ hooks, templates }) => [hooks, templates]);
   const unknown = [overrides, ...tables]
@@ -41,7 +45,7 @@ export function planAll(lineage: readonly AnyBackend[], overrides: Templates): M
     throw new GenerationError(fileError("templates", "bad-template", message));
   }
 
-  return new Map(
+  return Object.fromEntries(
     kinds.map((kind) => {
       const template = (label: string, text: string | undefined): Tier[] =>
         text === undefined ? [] : tier(label, loadTemplate(kind, text));
@@ -62,7 +66,7 @@ export function planAll(lineage: readonly AnyBackend[], overrides: Templates): M
 export function surround(lineage: readonly AnyBackend[], key: ir.Kind | "run", main: Tier[]): Plan {
   const before = lineage.flatMap((each) => tier(`${each.name} before`, each.before?.[key]));
   const after = lineage.flatMap((each) => (each.after?.[key] as Rework | undefined) ?? []);
-  return { tiers: [...before, ...main], after: after.reverse() };
+  return { tiers: [...before, ...main], after: after.reverse(), hasSpan: !key.endsWith("Type") };
 }
 
 export function tier(label: string, hook: unknown): Tier[] {

@@ -55,9 +55,13 @@ export function remember(
 }
 
 export function block(all: readonly ir.Statement[], value: ir.Expression, at: Span): ir.Expression {
-  const statements = all.filter((node) => node.kind !== "Evaluate" || !isLiteral(node.value));
+  const statements = all.some(doesNothing) ? all.filter((node) => !doesNothing(node)) : all;
   if (statements.length === 0) return value;
   return { kind: "Block", type: value.type, start: at.start, end: at.end, statements, value };
+}
+
+function doesNothing(node: ir.Statement): boolean {
+  return node.kind === "Evaluate" && isLiteral(node.value);
 }
 
 export function guard(
@@ -139,6 +143,8 @@ const COMPARISONS: Record<ir.Comparison, Operation<bigint | number, boolean>> = 
   "!=": (a, b) => a !== b,
 };
 
+const COMPARISON_OPERATORS = new Set(Object.keys(COMPARISONS));
+
 const ON_INTEGERS: Record<ir.Arithmetic, Operation<bigint>> = {
   "+": (a, b) => a + b,
   "-": (a, b) => a - b,
@@ -160,7 +166,7 @@ const ON_FLOATS: Partial<Record<ir.Arithmetic, Operation<number>>> = {
 };
 
 export function isComparison(operator: string): operator is ir.Comparison {
-  return operator in COMPARISONS;
+  return COMPARISON_OPERATORS.has(operator);
 }
 
 export function appliesToFloats(operator: string): boolean {

@@ -133,7 +133,7 @@ export interface Prototype extends Node<"Def" | "Extern"> {
   readonly parameters: readonly Parameter[];
   readonly result: Name | null;
   /** Null for an extern, and for a body with a syntax error. */
-  body: Expression | null;
+  body: (() => Expression) | null;
 }
 
 export interface Globals extends Node<"Globals"> {

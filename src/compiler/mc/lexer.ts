@@ -1,15 +1,22 @@
 // MC's tokens. The lexer holds one token at a time, as a kind and two offsets.
 
 const KEYWORDS = ["def", "extern", "var", "for", "in", "if", "then", "else"] as const;
-const PAIRS = ["<=", ">=", "==", "!=", "<<", ">>", "&&", "||"] as const;
-// biome-ignore format: a table
-const SINGLES = [
-  "(", ")", "{", "}", "[", "]", ",", ";", ":", "?", "=",
-  "+", "-", "*", "/", "%", "<", ">", "&", "|", "^", "!", "~",
+/** The binary operators, loosest first. */
+const LEVELS = [
+  ["||"],
+  ["&&"],
+  ["<", "<=", ">", ">=", "==", "!="],
+  ["|"],
+  ["^"],
+  ["&"],
+  ["<<", ">>"],
+  ["+", "-"],
+  ["*", "/", "%"],
 ] as const;
+const PUNCTUATION = ["(", ")", "{", "}", "[", "]", ",", ";", ":", "?", "=", "!", "~"] as const;
 
 export type Token =
-  | (typeof KEYWORDS | typeof PAIRS | typeof SINGLES)[number]
+  | (typeof KEYWORDS | typeof PUNCTUATION | (typeof LEVELS)[number])[number]
   | "name"
   | "int"
   | "float"
@@ -19,11 +26,21 @@ export type Token =
   | "end";
 
 const code = (character: string): number => character.charCodeAt(0);
-const pairCode = (first: number, second: number): number => (first << 16) | second;
 
-const keywords = new Map<string, Token>(KEYWORDS.map((word) => [word, word]));
-const pairs = new Map(PAIRS.map((pair) => [pairCode(code(pair), pair.charCodeAt(1)), pair]));
-const singles = new Map(SINGLES.map((single) => [code(single), single]));
+interface Fixed {
+  readonly token: Token;
+  readonly precedence: number;
+}
+
+const FIXED: readonly Fixed[] = [
+  ...[...KEYWORDS, ...PUNCTUATION].map((token) => ({ token, precedence: 0 })),
+  ...LEVELS.flatMap((tokens, level) => tokens.map((token) => ({ token, precedence: level + 1 }))),
+].sort((a, b) => b.token.length - a.token.length);
+
+/** The tokens that are spelt as they are named, by their first character, longest first. */
+const BY_INITIAL = Array.from({ length: 128 }, (_, c) =>
+  FIXED.filter(({ token }) => code(token) === c),
+);
 
 const [SPACE, TAB, RETURN, NEWLINE] = [code(" "), code("\t"), code("\r"), code("\n")];
 const [HASH, QUOTE, BACKSLASH, POINT] = [code("#"), code('"'), code("\\"), code(".")];
@@ -33,7 +50,7 @@ const isDigit = (c: number): boolean => c >= 0x30 && c <= 0x39;
 const isLetter = (c: number): boolean => ((c | 0x20) >= 0x61 && (c | 0x20) <= 0x7a) || c === 0x5f;
 
 export function isKeyword(token: Token): boolean {
-  return keywords.has(token);
+  return (KEYWORDS as readonly Token[]).includes(token);
 }
 
 export class Lexer {
@@ -42,8 +59,8 @@ export class Lexer {
   end = 0;
   /** Where the token before this one ended. */
   previousEnd = 0;
-  /** The spelling of the latest name. */
-  word = "";
+  /** Zero unless the token is a binary operator. */
+  precedence = 0;
   readonly #text: string;
 
   constructor(text: string) {
@@ -57,8 +74,14 @@ export class Lexer {
 
   next(): void {
     this.previousEnd = this.end;
+    this.precedence = 0;
     this.start = this.#skipBlanks(this.end);
     this.token = this.#scan(this.start);
+  }
+
+  resumeAt(offset: number): void {
+    this.end = offset;
+    this.next();
   }
 
   #skipBlanks(from: number): number {
@@ -79,10 +102,11 @@ export class Lexer {
     if (isLetter(c)) return this.#scanWord(start);
     if (isDigit(c)) return this.#scanNumber(start);
     if (c === QUOTE) return this.#scanString(start);
-    const pair = pairs.get(pairCode(c, this.#at(start + 1)));
-    if (pair) return this.#until(start + 2, pair);
-    const single = singles.get(c);
-    if (single) return this.#until(start + 1, single);
+    for (const { token, precedence } of BY_INITIAL[c] ?? []) {
+      if (!this.#spells(token, start)) continue;
+      this.precedence = precedence;
+      return this.#until(start + token.length, token);
+    }
     const isAstral = (this.#text.codePointAt(start) ?? 0) > 0xffff;
     return this.#until(start + (isAstral ? 2 : 1), "stray");
   }
@@ -90,8 +114,17 @@ export class Lexer {
   #scanWord(start: number): Token {
     let at = start + 1;
     while (isLetter(this.#at(at)) || isDigit(this.#at(at))) at++;
-    this.word = this.#text.slice(start, at);
-    return this.#until(at, keywords.get(this.word) ?? "name");
+    for (const { token } of BY_INITIAL[this.#at(start)] ?? []) {
+      if (token.length === at - start && this.#spells(token, start)) return this.#until(at, token);
+    }
+    return this.#until(at, "name");
+  }
+
+  /** The first character is known to match. */
+  #spells(token: string, start: number): boolean {
+    let index = 1;
+    while (index < token.length && token.charCodeAt(index) === this.#at(start + index)) index++;
+    return index === token.length;
   }
 
   #scanNumber(start: number): Token {

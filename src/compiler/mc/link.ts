@@ -10,10 +10,12 @@ import { walk } from "../ir/walk.ts";
 import { type Diagnostic, type Finding, locate, type Reporter } from "../source/diagnostic.ts";
 import { didYouMean, quote } from "../source/wording.ts";
 import { conflictingSignature } from "./errors.ts";
-import { TOP_LEVEL } from "./lower.ts";
-import { BUILTIN_NAMES, declareFunction, sameSignature } from "./types.ts";
+import { TOP_LEVEL, type Unit } from "./lower.ts";
+import { BUILTIN_NAMES, declareFunction, isUndeclaredBuiltin, sameSignature } from "./types.ts";
 
-export interface Unit {
+/** What linking finds is reported apart, as it only counts if the files themselves are right. */
+export interface Linkable {
+  readonly unit: Unit;
   readonly program: ir.Program;
   readonly reporter: Reporter;
 }
@@ -37,23 +39,22 @@ export interface LinkOptions {
   readonly foreign?: ForeignSymbols | undefined;
 }
 
-interface Definition extends Unit {
+interface Definition extends Omit<Linkable, "unit"> {
   readonly declared: ir.FunctionDeclaration;
   /** Its declarations in other files. */
   readonly externs: ir.FunctionDeclaration[];
 }
 
-export function link(units: readonly Unit[], { runtimeSymbols, foreign }: LinkOptions): Import[] {
+export function link(units: readonly Linkable[], { runtimeSymbols, foreign }: LinkOptions): void {
   const definitions = collectDefinitions(units, foreign);
   bindExterns(units, definitions);
   if (foreign) hideFromLibraries(definitions, foreign, runtimeSymbols);
   else protectRuntime(units, definitions, runtimeSymbols);
   chooseEntry(units, definitions.get("main"), foreign);
-  return foreign ? units.flatMap((unit) => importsOf(unit, definitions)) : [];
 }
 
 function collectDefinitions(
-  units: readonly Unit[],
+  units: readonly Linkable[],
   foreign: ForeignSymbols | undefined,
 ): Map<string, Definition> {
   const definitions = new Map<string, Definition>();
@@ -61,7 +62,7 @@ function collectDefinitions(
   for (const { program, reporter } of units) {
     for (const declared of program.functions) {
       const { name } = declared;
-      if (!declared.body || name === TOP_LEVEL) continue;
+      if (declared.linkage !== "exported" || name === TOP_LEVEL) continue;
       const first = definitions.get(name);
       if (!first) definitions.set(name, { program, reporter, declared, externs: [] });
       if (!first && !taken.has(name)) continue;
@@ -80,11 +81,13 @@ function relatedTo({ declared, program }: Definition): Pick<Finding, "related"> 
   return { related: { at: declared, label: "defined here", source: program.source } };
 }
 
-function bindExterns(units: readonly Unit[], definitions: ReadonlyMap<string, Definition>): void {
+function bindExterns(
+  units: readonly Linkable[],
+  definitions: ReadonlyMap<string, Definition>,
+): void {
   for (const { program, reporter } of units) {
     for (const declared of program.functions) {
-      // A built-in that no `extern` names has no span.
-      const isExtern = !declared.body && declared.end > 0;
+      const isExtern = declared.linkage !== "exported" && !isUndeclaredBuiltin(declared);
       const definition = isExtern && definitions.get(declared.name);
       if (!definition) continue;
       if (!sameSignature(declared, definition.declared)) {
@@ -119,12 +122,12 @@ function hideFromLibraries(
 }
 
 function protectRuntime(
-  units: readonly Unit[],
+  units: readonly Linkable[],
   definitions: ReadonlyMap<string, Definition>,
   runtimeSymbols: ReadonlySet<string>,
 ): void {
   const clashes = [...runtimeSymbols].flatMap((name) => definitions.get(name) ?? []);
-  if (clashes.length === 0 || !units.some(({ program }) => usesRuntime(program))) return;
+  if (clashes.length === 0 || !units.some(({ unit }) => usesRuntime(unit))) return;
   for (const definition of clashes) {
     const { declared, reporter } = definition;
     rename(definition);
@@ -138,8 +141,9 @@ function protectRuntime(
   }
 }
 
-function usesRuntime(program: ir.Program): boolean {
-  const found = walk<true>(program, {
+function usesRuntime(unit: Unit): boolean {
+  unit.lowerAll();
+  const found = walk<true>(unit.program, {
     Guard: () => true,
     Element: () => true,
     Clear: ({ variable }) => variable.type.kind === "ArrayType" || undefined,
@@ -149,7 +153,7 @@ function usesRuntime(program: ir.Program): boolean {
 }
 
 function chooseEntry(
-  units: readonly Unit[],
+  units: readonly Linkable[],
   main: Definition | undefined,
   foreign: ForeignSymbols | undefined,
 ): void {
@@ -202,29 +206,26 @@ function mainCalling(callee: ir.FunctionDeclaration): ir.FunctionDeclaration {
   };
 }
 
-function importsOf({ program }: Unit, definitions: ReadonlyMap<string, Definition>): Import[] {
-  const uncalled = new Set(
-    program.functions.filter(
-      ({ linkage, name }) => linkage === "imported" && !definitions.has(name),
-    ),
+/** The functions that are called but that no MC file defines. Every body must have been lowered. */
+export function importsOf(units: readonly Unit[]): Import[] {
+  const called = units.flatMap(({ program, firstCalls }) =>
+    Array.from(firstCalls, ([callee, at]) => ({ source: program.source, callee, at })),
   );
-  const imports: Import[] = [];
-  if (uncalled.size === 0) return imports;
-  walk(program, {
-    Call(node, { descend }) {
-      const { name, symbol } = node.callee;
-      if (uncalled.delete(node.callee)) {
-        const ifMissing = locate(program.source, {
-          code: "undefined-symbol",
-          message: `${quote(name)} is called, but no file or library defines it`,
-          at: { start: node.start, end: node.start + name.length },
-          related: { at: node.callee, label: "declared here" },
-          help: didYouMean(name, BUILTIN_NAMES) ?? "define it, or add the file that does",
-        });
-        imports.push({ symbol, ifMissing });
-      }
-      descend(node);
-    },
-  });
-  return imports;
+  if (called.length === 0) return [];
+  const functions = units.flatMap(({ program }) => program.functions);
+  const defined = new Set(
+    functions.flatMap(({ linkage, symbol }) => (linkage === "exported" ? symbol : [])),
+  );
+  return called
+    .filter(({ callee }) => !defined.has(callee.symbol))
+    .map(({ source, callee, at }) => ({
+      symbol: callee.symbol,
+      ifMissing: locate(source, {
+        code: "undefined-symbol",
+        message: `${quote(callee.name)} is called, but no file or library defines it`,
+        at,
+        related: { at: callee, label: "declared here" },
+        help: didYouMean(callee.name, BUILTIN_NAMES) ?? "define it, or add the file that does",
+      }),
+    }));
 }

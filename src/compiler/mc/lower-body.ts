@@ -11,7 +11,7 @@ import type { Span } from "../source/source-file.ts";
 import type * as ast from "./ast.ts";
 import * as errors from "./errors.ts";
 import type { ModuleScope } from "./module-scope.ts";
-import { fits, UNKNOWN } from "./types.ts";
+import { fits, isUndeclaredBuiltin, UNKNOWN } from "./types.ts";
 
 export class BodyLowering {
   readonly #module: ModuleScope;
@@ -58,20 +58,16 @@ export class BodyLowering {
         return this.#assign(node);
       case "Parentheses":
         return this.lower(node.inner);
-      case "Block": {
-        const statements = node.items.map((item) => make.evaluate(this.lower(item)));
-        return make.block(statements, this.lower(node.last), node);
-      }
+      case "Block":
+        return this.#block(node);
       case "If":
         return this.#if(node);
       case "For":
         return this.#for(node);
       case "While":
         return this.#while(node);
-      case "Var": {
-        const statements = node.bindings.map((binding) => this.#bind(binding));
-        return make.block(statements, this.lower(node.body), node);
-      }
+      case "Var":
+        return this.#var(node);
     }
   }
 
@@ -82,6 +78,16 @@ export class BodyLowering {
     if (binding.type) return [type, this.lowerAs(type, binding.initial, "the initial value")];
     const value = this.lower(binding.initial);
     return [value.type, value];
+  }
+
+  #block(node: ast.Block): ir.Expression {
+    const statements = node.items.map((item) => make.evaluate(this.lower(item)));
+    return make.block(statements, this.lower(node.last), node);
+  }
+
+  #var(node: ast.Var): ir.Expression {
+    const statements = node.bindings.map((binding) => this.#bind(binding));
+    return make.block(statements, this.lower(node.body), node);
   }
 
   #bind(binding: ast.Binding): ir.Statement {
@@ -164,7 +170,7 @@ export class BodyLowering {
     );
     const [operand] = args;
     // Without an `extern`, which lets a harness replace them, these are single instructions.
-    if (operand && this.#module.builtins.has(callee.name)) {
+    if (operand && isUndeclaredBuiltin(callee)) {
       if (callee.name === "sqrt") return make.unary("sqrt", operand, node);
       if (callee.name === "f64" || callee.name === "i64") {
         return make.cast(callee.result, operand, node);
@@ -184,18 +190,18 @@ export class BodyLowering {
 
   #binary(node: ast.Binary): ir.Expression {
     const first = this.lower(node.first);
-    const steps: ir.Step[] = [];
+    const lead = node.rest[0]?.operator;
+    if (lead === "&&" || lead === "||") return this.#logical(lead, first, node);
     let { type } = first;
-    for (const operation of node.rest) {
-      const { operator } = operation;
-      if (operator === "&&" || operator === "||") return this.#logical(operator, first, node);
+    const steps = node.rest.map((operation): ir.Step => {
+      const operator = operation.operator as ir.BinaryOperator;
       let operand = this.lower(operation.operand);
       type = this.#resultOf(operation, type, operand.type);
       if ((operator === "/" || operator === "%") && operand.type !== F64) {
         operand = make.guard(operand, null, "division by zero", operation);
       }
-      steps.push({ operator, operand });
-    }
+      return { operator, operand };
+    });
     return type === UNKNOWN ? faulty(node) : make.chain(type, first, steps, node);
   }
 

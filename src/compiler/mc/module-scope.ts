@@ -4,6 +4,7 @@ import { variable } from "../ir/build.ts";
 import type * as ir from "../ir/nodes.ts";
 import { I64 } from "../ir/nodes.ts";
 import type { Reporter } from "../source/diagnostic.ts";
+import { countBelow, type Span } from "../source/source-file.ts";
 import type * as ast from "./ast.ts";
 import * as errors from "./errors.ts";
 import {
@@ -20,10 +21,11 @@ const MAX_ARRAY_LENGTH = { global: 2 ** 24, local: 2 ** 16 };
 export class ModuleScope {
   readonly reporter: Reporter;
   readonly functions = new Map<string, ir.FunctionDeclaration>();
+  readonly firstCalls = new Map<ir.FunctionDeclaration, Span>();
   /** Built-ins that are used without an `extern`. */
-  readonly builtins = new Map<string, ir.FunctionDeclaration>();
-  /** What each global name means at the item being checked. */
-  readonly globals = new Map<string, ir.Variable>();
+  readonly #builtins = new Map<string, ir.FunctionDeclaration>();
+  /** The declarations of each name, in the order of the text. */
+  readonly #globals = new Map<string, { starts: number[]; variables: ir.Variable[] }>();
   readonly #unparsedNames: ReadonlySet<string>;
 
   constructor(reporter: Reporter, unparsedNames: ReadonlySet<string>) {
@@ -63,10 +65,12 @@ export class ModuleScope {
 
   function(node: ast.Name): ir.FunctionDeclaration | undefined {
     const { name } = node;
-    const known = this.functions.get(name) ?? this.builtins.get(name);
+    const known = this.functions.get(name) ?? this.#builtins.get(name);
+    if (known?.linkage === "imported" && !this.firstCalls.has(known))
+      this.firstCalls.set(known, node);
     if (known || this.#unparsedNames.has(name)) return known;
     const builtin = declareBuiltin(name);
-    if (builtin) this.builtins.set(name, builtin);
+    if (builtin) this.#builtins.set(name, builtin);
     else {
       const candidates = (): string[] => [...this.functions.keys(), ...BUILTIN_NAMES];
       this.reporter.report(errors.unknownName("function", node, candidates));
@@ -74,11 +78,26 @@ export class ModuleScope {
     return builtin;
   }
 
+  takeNewBuiltins(): ir.FunctionDeclaration[] {
+    const used = [...this.#builtins.values()];
+    this.#builtins.clear();
+    return used;
+  }
+
+  declareGlobal({ start, variable }: ir.Global): void {
+    const known = this.#globals.get(variable.name) ?? { starts: [], variables: [] };
+    known.starts.push(start);
+    known.variables.push(variable);
+    this.#globals.set(variable.name, known);
+  }
+
+  /** A name means the latest declaration above it, or else the first one below. */
   global(node: ast.Name, locals: ReadonlyMap<string, ir.Variable>): ir.Variable | undefined {
     const { name } = node;
-    const known = this.globals.get(name);
-    if (known || this.#unparsedNames.has(name)) return known;
-    const candidates = (): string[] => [...locals.keys(), ...this.globals.keys()];
+    const known = this.#globals.get(name);
+    if (known) return known.variables[Math.max(0, countBelow(known.starts, node.start) - 1)];
+    if (this.#unparsedNames.has(name)) return undefined;
+    const candidates = (): string[] => [...locals.keys(), ...this.#globals.keys()];
     const isFunction = this.functions.has(name) || BUILTIN_NAMES.includes(name);
     const hint = isFunction ? "there is a function of this name; a call needs `(...)`" : undefined;
     this.reporter.report(errors.unknownName("variable", node, candidates, hint));

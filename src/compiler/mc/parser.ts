@@ -9,21 +9,6 @@ import type * as ast from "./ast.ts";
 import { Lexer, type Token } from "./lexer.ts";
 import * as errors from "./syntax-errors.ts";
 
-const LEVELS: readonly (readonly ast.Operator[])[] = [
-  ["||"],
-  ["&&"],
-  ["<", "<=", ">", ">=", "==", "!="],
-  ["|"],
-  ["^"],
-  ["&"],
-  ["<<", ">>"],
-  ["+", "-"],
-  ["*", "/", "%"],
-];
-const PRECEDENCE = new Map<Token, number>(
-  LEVELS.flatMap((operators, level) => operators.map((operator) => [operator, level + 1])),
-);
-
 const ESCAPES: Readonly<Record<string, string>> = { n: "\n", t: "\t", "\\": "\\", '"': '"' };
 const MAX_INT = 2n ** 63n - 1n;
 /** Unwinds to the top level. Made once, as a stack trace for each syntax error is slow. */
@@ -73,7 +58,7 @@ class Parser {
     while (!this.#at("def") && !this.#at("extern") && !this.#at("end")) lexer.next();
     const skipped = new Lexer(this.#text.slice(itemStart, lexer.start));
     for (let declaring = false; skipped.token !== "end"; skipped.next()) {
-      if (skipped.token === "name" && declaring) this.unparsedNames.add(skipped.word);
+      if (skipped.token === "name" && declaring) this.unparsedNames.add(skipped.spelling);
       declaring = ["def", "extern", "var", ",", "stray"].includes(skipped.token);
     }
   }
@@ -84,7 +69,7 @@ class Parser {
     if (this.#accept("def")) {
       const definition = this.#prototype("Def", start);
       this.items.push(definition);
-      definition.body = this.#expression();
+      definition.body = this.#body();
     } else if (this.#accept("extern")) {
       this.items.push(this.#prototype("Extern", start));
     } else if (this.#accept("var")) {
@@ -93,6 +78,16 @@ class Parser {
     } else {
       this.items.push(this.#expression());
     }
+  }
+
+  // Parsing a body again when it is wanted costs less than keeping thousands of them alive.
+  #body(): () => ast.Expression {
+    const { start } = this.#lexer;
+    this.#expression();
+    return () => {
+      this.#lexer.resumeAt(start);
+      return this.#expression();
+    };
   }
 
   // proto = NAME "(" [ param { [ "," ] param } ] ")" [ ":" scalar ]
@@ -166,26 +161,29 @@ class Parser {
     return { start, end, form: beforeQuestionMark ? "ternary" : "if", condition, value };
   }
 
-  // binary = operand { OPERATOR operand }, by the precedence in LEVELS
+  // binary = operand { OPERATOR operand }, by precedence
   #binary(loosest: number): ast.Expression {
+    const lexer = this.#lexer;
     let first = this.#operand();
-    for (let level = this.#level; level >= loosest; level = this.#level) {
-      const rest: ast.Operation[] = [];
-      do {
-        const operator = this.#lexer.token as ast.Operator;
-        const { start, end } = this.#take();
-        rest.push({ start, end, operator, operand: this.#binary(level + 1) });
-      } while (this.#level === level);
+    for (let level = lexer.precedence; level >= loosest; level = lexer.precedence) {
+      const rest = [this.#operation(level)];
+      while (lexer.precedence === level) rest.push(this.#operation(level));
       first = { kind: "Binary", start: first.start, end: this.#end, first, rest };
     }
     return first;
   }
 
+  #operation(level: number): ast.Operation {
+    const { token, start, end } = this.#lexer;
+    this.#lexer.next();
+    return { start, end, operator: token as ast.Operator, operand: this.#binary(level + 1) };
+  }
+
   #operand(): ast.Expression {
-    const { token, start, word } = this.#lexer;
+    const { token, start } = this.#lexer;
     switch (token) {
       case "name":
-        return word === "while" && this.#whileIsKeyword ? this.#while() : this.#reference();
+        return this.#reference();
       case "int":
         return this.#int();
       case "float":
@@ -226,6 +224,7 @@ class Parser {
   // reference = NAME [ "(" [ expr { "," expr } ] ")" | "[" expr "]" ]
   #reference(): ast.Expression {
     const name = this.#name("a name");
+    if (name.name === "while" && this.#whileIsKeyword) return this.#while(name.start);
     if (this.#at("[")) {
       const bracket = this.#take();
       const index = this.#closedBy("]", this.#expression());
@@ -267,8 +266,7 @@ class Parser {
   }
 
   // while = "while" expr "in" expr
-  #while(): ast.While {
-    const { start } = this.#take();
+  #while(start: number): ast.While {
     const condition = this.#closedBy("in", this.#expression());
     const body = this.#expression();
     return { kind: "While", start, end: body.end, condition, body };
@@ -285,10 +283,11 @@ class Parser {
 
   #int(): ast.Int {
     if (!this.#at("int")) this.#fail("an integer");
-    const { spelling } = this.#lexer;
-    const { start, end } = this.#take();
+    const { spelling, start, end } = this.#lexer;
+    this.#lexer.next();
+    if (spelling.length < 10) return { kind: "Int", start, end, value: BigInt(Number(spelling)) };
     // BigInt is slow on a very long run of digits, and 20 of them are too many already.
-    let value = BigInt(spelling.length > 20 ? spelling.replace(/^0+/, "").slice(0, 20) : spelling);
+    let value = BigInt(spelling.replace(/^0+/, "").slice(0, 20));
     if (value > MAX_INT) {
       this.findings.push(errors.integerTooLarge({ start, end }));
       value = 1n;
@@ -324,13 +323,9 @@ class Parser {
   }
 
   #name(expected: string): ast.Name {
-    const { start, end, word } = this.#lexer;
+    const { start, end, spelling } = this.#lexer;
     if (!this.#accept("name")) this.#fail(expected);
-    return { kind: "Name", start, end, name: word };
-  }
-
-  get #level(): number {
-    return PRECEDENCE.get(this.#lexer.token) ?? 0;
+    return { kind: "Name", start, end, name: spelling };
   }
 
   get #end(): number {

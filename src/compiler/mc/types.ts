@@ -60,6 +60,11 @@ export function declareBuiltin(name: string): ir.FunctionDeclaration | undefined
   return declareFunction({ name, start: 0, end: 0 }, "builtin", parameters, result);
 }
 
+/** A built-in that no `extern` names has no span. */
+export function isUndeclaredBuiltin({ linkage, end }: ir.FunctionDeclaration): boolean {
+  return linkage === "builtin" && end === 0;
+}
+
 export function declareFunction(
   { name, start, end }: { name: string; start: number; end: number },
   linkage: ir.Linkage,

@@ -64,13 +64,12 @@ export const llvm = defineBackend({
       if (!node.body) return `\ndeclare ${head}(${types.join(", ")})\n`;
 
       const parameters = node.parameters.map((each, index) => `${types[index]} %${cx.name(each)}`);
-      const blocks: Doc[] = [];
-      cx.state.blocks = blocks;
+      cx.state.lines = [];
       open(label("entry"), cx);
       allocateVariables(node, cx);
       perform(`ret ${spell(node.result, cx)} ${spell(node.body, cx)}`, cx);
       const signature = `${LINKAGE[node.linkage] ?? ""}${head}(${parameters.join(", ")})`;
-      return [`\ndefine ${signature}${attributesOf(node)} {`, blocks, "}\n"];
+      return [`\ndefine ${signature}${attributesOf(node)} {`, cx.state.lines, "}\n"];
     },
   },
 

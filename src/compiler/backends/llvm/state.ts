@@ -2,13 +2,12 @@
 // holds its node's value. These are the means to do so.
 
 import type { Context } from "../../codegen/backend.ts";
-import { type Doc, flat, indent } from "../../codegen/doc.ts";
+import { type Doc, flat } from "../../codegen/doc.ts";
 import type * as ir from "../../ir/nodes.ts";
 
 export interface State {
-  /** The finished blocks of the current function, and the open one. */
-  blocks: Doc[];
-  instructions: Doc[];
+  /** The lines of the current function so far. */
+  lines: Doc[];
   label: string;
   /** The address of each variable in memory, and the value of each that is not. */
   readonly operands: Map<ir.Variable, string>;
@@ -22,8 +21,7 @@ export type Cx = Context<State, "triple">;
 
 export function freshState(): State {
   return {
-    blocks: [],
-    instructions: [],
+    lines: [],
     label: "",
     operands: new Map(),
     strings: new Map(),
@@ -35,8 +33,8 @@ export function spell(node: ir.Node, cx: Cx): string {
   return flat(cx.emit(node));
 }
 
-export function perform(instruction: Doc, cx: Cx): void {
-  cx.state.instructions.push(cx.located(instruction), "\n");
+export function perform(instruction: string, cx: Cx): void {
+  cx.state.lines.push(cx.located(`  ${instruction}\n`));
 }
 
 export function compute(hint: string, instruction: string, cx: Cx): string {
@@ -59,16 +57,15 @@ export function open(block: Label, cx: Cx): void {
   const { state } = cx;
   block[0] = cx.fresh(block[0]);
   state.label = block[0];
-  state.instructions = [];
-  state.blocks.push(`\n${block[0]}:\n`, indent(state.instructions));
+  state.lines.push(`\n${block[0]}:\n`);
 }
 
 export function jump(target: Label, cx: Cx): void {
-  perform(["br label %", target], cx);
+  cx.state.lines.push(cx.located(["  br label %", target, "\n"]));
 }
 
 export function branch(test: string, yes: Label, no: Label, cx: Cx): void {
-  perform([`br i1 ${test}, label %`, yes, ", label %", no], cx);
+  cx.state.lines.push(cx.located([`  br i1 ${test}, label %`, yes, ", label %", no, "\n"]));
 }
 
 /** Gives an `i1` that is true when the integer condition is not zero. */
