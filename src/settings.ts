@@ -56,7 +56,7 @@ export function readSettings(env: NodeJS.ProcessEnv = process.env): Settings {
     workers: whole("KILN_WORKERS", 0, 256) ?? Math.ceil(availableParallelism() / CORES_PER_WORKER),
     slots: whole("KILN_SLOTS", 1, 1024) ?? availableParallelism(),
     cacheBytes: (whole("KILN_CACHE_MIB", 1, 2 ** 24) ?? 2048) * 2 ** 20,
-    compileSeconds: whole("KILN_COMPILE_SECONDS", 1, 3600) ?? 60,
+    compileSeconds: whole("KILN_COMPILE_SECONDS", 1, 3600) ?? 30,
     waitSeconds: whole("KILN_WAIT_SECONDS", 1, 86_400) ?? 240,
     keepSeconds: (whole("KILN_JOB_HOURS", 1, 24 * 365) ?? 24) * 3600,
     llvmDir: text("KILN_LLVM_DIR"),

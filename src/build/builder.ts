@@ -58,8 +58,8 @@ export class Builder {
     return warmUp(this.#machinery.frontEnd);
   }
 
-  async close(): Promise<void> {
-    await Promise.all([this.tools.close(), this.#machinery.frontEnd.close()]);
+  close(): Promise<void> {
+    return this.tools.close();
   }
 }
 

@@ -3,11 +3,11 @@
 
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
+import { sizeOf } from "../sandbox/staging.ts";
 import { installedFile } from "../toolchain/installation.ts";
-import { MAX_MEMORY_MIB, MAX_OUTPUT_MIB } from "../toolchain/tools.ts";
+import { type Cause, MAX_MEMORY_MIB, MAX_OUTPUT_MIB, secondsFor } from "../toolchain/tools.ts";
 import { type FrontEndResult, type FrontEndTask, runFrontEnd } from "./front-end-task.ts";
-import { sizeOf } from "./request.ts";
-import { BuildStopped, type Cause } from "./stopped.ts";
+import { BuildStopped } from "./stopped.ts";
 
 /** Without templates the work is linear in the source, so this much takes a few milliseconds. */
 const INLINE_BYTES = 16 * 1024;
@@ -39,16 +39,13 @@ export class FrontEnd {
     return result;
   }
 
-  async close(): Promise<void> {
-    await Promise.all(this.#idle.splice(0).map((thread) => thread.terminate()));
-  }
-
   async #inThread(task: FrontEndTask, cancelled: AbortSignal | undefined): Promise<FrontEndResult> {
     const thread = this.#idle.pop() ?? startThread();
-    const late = AbortSignal.timeout(2000 * this.#seconds);
+    const late = AbortSignal.timeout(2000 * secondsFor(task.files, this.#seconds));
     const signal = cancelled ? AbortSignal.any([cancelled, late]) : late;
     let isReusable = false;
     try {
+      thread.ref();
       thread.postMessage(task);
       const [result] = await once(thread, "message", { signal });
       isReusable = sizeOf(task.files) < RETIRE_BYTES && !task.templates;
@@ -60,13 +57,15 @@ export class FrontEnd {
       if (/^Invalid (string|array) length/.test(message)) throw this.#stopped("file", task);
       throw error;
     } finally {
+      // An idle thread does not keep the process alive.
+      thread.unref();
       if (isReusable) this.#idle.push(thread);
       else void thread.terminate();
     }
   }
 
   #stopped(cause: Cause, { files }: FrontEndTask): BuildStopped {
-    return new BuildStopped(cause, files[0]?.name ?? "", this.#seconds);
+    return new BuildStopped(cause, files[0]?.name ?? "", secondsFor(files, this.#seconds));
   }
 }
 

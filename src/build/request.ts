@@ -1,7 +1,7 @@
 // Checks what was asked for, and fills in the defaults. Every interface builds its request here.
 
 import { didYouMean, quote } from "../compiler/source/wording.ts";
-import type { InputFile } from "../sandbox/staging.ts";
+import { type InputFile, sizeOf } from "../sandbox/staging.ts";
 import { keyOf, sha256 } from "../store/hash.ts";
 import { isAllowedFlag } from "../toolchain/flags.ts";
 import {
@@ -103,7 +103,7 @@ export function resolveRequest(files: readonly InputFile[], options: BuildOption
   }
   for (const flag of flags) checkFlag(flag);
   const target = options.target === undefined ? ownTarget(sources) : checkTarget(options.target);
-  const overrides = Object.entries(options.templates ?? {}).sort();
+  const overrides = Object.entries(options.templates ?? {}).sort(([a], [b]) => (a < b ? -1 : 1));
   const templates = overrides.length > 0 ? options.templates : undefined;
 
   const stem = /([^/]+?)(\.[^./]*)?$/.exec(first.name)?.[1];
@@ -152,10 +152,6 @@ function sortFiles(
     throw tooLarge(`the MC files may be ${LIMITS.mcBytes / MIB} MiB together`);
   }
   return { sources, headers: headers.sort((a, b) => (a.name < b.name ? -1 : 1)) };
-}
-
-export function sizeOf(files: readonly InputFile[]): number {
-  return files.reduce((sum, { content }) => sum + content.length, 0);
 }
 
 function withoutByteOrderMark(content: Uint8Array): Uint8Array {

@@ -2,9 +2,7 @@
 // larger machine the same request might succeed.
 
 import { type Diagnostic, fileError } from "../compiler/source/diagnostic.ts";
-import { MAX_MEMORY_MIB, MAX_OUTPUT_MIB, type ToolResult } from "../toolchain/tools.ts";
-
-export type Cause = Extract<ToolResult, { kind: "stopped" }>["cause"];
+import { type Cause, MAX_MEMORY_MIB, MAX_OUTPUT_MIB } from "../toolchain/tools.ts";
 
 export class BuildStopped extends Error {
   readonly diagnostics: readonly Diagnostic[];

@@ -39,6 +39,7 @@ export async function serveCommand(): Promise<void> {
   const workers = Array.from({ length: settings.workers }, () => new Child(recipe, log));
   const stopWorkers = (signal?: NodeJS.Signals): Promise<unknown> =>
     Promise.all(workers.map((each) => each.stop(signal)));
+  void whenAborted(insisted).then(() => stopWorkers("SIGQUIT"));
   let opened: OpenService | undefined;
   let app: App | undefined;
 
@@ -71,8 +72,7 @@ export async function serveCommand(): Promise<void> {
     const canFinish = opened?.service.roster.workers.length;
     if (canFinish)
       await Promise.race([closed, impatience, sleep(DRAIN_MS, undefined, { ref: false })]);
-    await Promise.race([stopWorkers(), impatience]);
-    await stopWorkers("SIGQUIT");
+    await stopWorkers();
     stopping.abort();
     await Promise.race([closed, sleep(1000, undefined, { ref: false })]);
     app?.server.closeAllConnections();

@@ -6,7 +6,7 @@
 import { readFileSync } from "node:fs";
 import { readdir, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
-import { type BuildOptions, type BuildRequest, resolveRequest, sizeOf } from "../build/request.ts";
+import { type BuildOptions, type BuildRequest, resolveRequest } from "../build/request.ts";
 import type { StepRecord } from "../build/steps.ts";
 import type { DataFolder } from "../store/data-folder.ts";
 import { writeAtomically } from "../store/files.ts";
@@ -50,7 +50,7 @@ export class Parcels {
     const all = [...request.sources, ...request.headers];
     const files = all.map(({ name, content }) => ({ name, size: content.length }));
     const bytes = Buffer.concat(all.map(({ content }) => content));
-    if (sizeOf(all) <= INLINE_BYTES) return { options, files, content: bytes.toString("base64") };
+    if (bytes.length <= INLINE_BYTES) return { options, files, content: bytes.toString("base64") };
     writeAtomically(this.#path(build), bytes);
     return { options, files };
   }

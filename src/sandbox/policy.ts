@@ -58,9 +58,9 @@ export function bubblewrapArguments(spec: SandboxSpec, sources: string): string[
     ["--die-with-parent", "--new-session", "--as-pid-1"],
     ["--seccomp", `${FD.seccomp}`, "--info-fd", `${FD.info}`],
     ["--clearenv", ...Object.entries(spec.env).flatMap((pair) => ["--setenv", ...pair])],
+    ["--size", `${spec.limits.scratchMiB * 2 ** 20}`, "--tmpfs", SCRATCH],
     [...systemPaths, ...spec.readOnly].flatMap((path) => ["--ro-bind", path, path]),
     ["--dev-bind", "/dev/null", "/dev/null", "--ro-bind", sources, SOURCES],
-    ["--size", `${spec.limits.scratchMiB * 2 ** 20}`, "--tmpfs", SCRATCH],
     ["--remount-ro", "/", "--chdir", SCRATCH],
     ["--", SHELL, "-c", supervisor(spec), "kiln", ...spec.command],
   ].flat();
@@ -73,8 +73,7 @@ function supervisor({ gates, limits }: SandboxSpec): string {
   const names = gates.join(" ");
   return `
     ulimit -c 0; ulimit -n 256; ulimit -p ${limits.processes}; ulimit -f ${limits.scratchMiB * 2048}
-    ulimit -t ${limits.cpuSeconds + 1}; ulimit -S -t ${limits.cpuSeconds}
-    ulimit -v ${limits.memoryMiB * 1024}; ulimit -s ${limits.stackMiB * 1024}
+    ulimit -t ${limits.cpuSeconds}; ulimit -v ${limits.memoryMiB * 1024}; ulimit -s ${limits.stackMiB * 1024}
     ${MKFIFO} ${names} || exit
     for gate in ${names}; do
       { echo ready; read -r _; } 9>"$gate"

@@ -46,6 +46,12 @@ export class SandboxPool {
     }
   }
 
+  /** For work that is too rare to keep a sandbox waiting for. */
+  async useOnce<T>(spec: SandboxSpec, work: (sandbox: Sandbox) => Promise<T>): Promise<T> {
+    const sandbox = await Sandbox.start(spec);
+    return work(sandbox).finally(() => this.#discard(sandbox));
+  }
+
   async close(): Promise<void> {
     this.#capacity = 0;
     for (const { sandbox } of this.#waiting.splice(0)) this.#discard(sandbox);

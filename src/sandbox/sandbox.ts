@@ -7,7 +7,9 @@
 
 import { type ChildProcess, spawn } from "node:child_process";
 import type { Socket } from "node:net";
+import { constants } from "node:os";
 import { json } from "node:stream/consumers";
+import { maskingInherited } from "./inherited.ts";
 import { bubblewrapArguments, FD, type SandboxSpec, UNPRIVILEGED_ID } from "./policy.ts";
 import { Scratch } from "./scratch.ts";
 import { seccompFilter } from "./seccomp.ts";
@@ -33,12 +35,14 @@ export interface Turn {
 }
 
 const START_MS = 30_000;
-const LIMIT_OF_STATUS: Readonly<Record<number, Limit>> = { 152: "cpu", 153: "file" };
+const KILLED = 128 + constants.signals.SIGKILL;
+const FILE_TOO_LARGE = 128 + constants.signals.SIGXFSZ;
 const FILTER = seccompFilter();
 
 export class Sandbox {
   readonly #spec: SandboxSpec;
   readonly #sources = createStagingFolder();
+  readonly #startedAt = performance.now();
   readonly #child: ChildProcess;
   readonly #control: Socket;
   readonly #pid: Promise<number | undefined>;
@@ -75,7 +79,7 @@ export class Sandbox {
   private constructor(spec: SandboxSpec, filter: Buffer) {
     this.#spec = spec;
     this.#child = spawn("bwrap", bubblewrapArguments(spec, this.#sources), {
-      stdio: ["ignore", "ignore", "pipe", "pipe", "pipe", "pipe", "pipe"],
+      stdio: maskingInherited(["ignore", "ignore", "pipe", "pipe", "pipe", "pipe", "pipe"]),
       cwd: "/",
       env: { PATH: process.env.PATH },
       uid: UNPRIVILEGED_ID,
@@ -190,14 +194,21 @@ export class Sandbox {
     this.#logEnded ||= news.logEnded ?? false;
     const status = this.#status;
     if (status === undefined || !this.#logEnded) return;
-    const limit = this.#exceeded ?? LIMIT_OF_STATUS[status];
+    const limit = this.#exceeded ?? this.#limitBehind(status);
     const log = Buffer.concat(this.#log).toString();
     this.#settle?.(limit ? { kind: "limit", limit, log } : { kind: "exited", status, log });
   }
 
+  // The kernel enforces the CPU limit with SIGKILL, which cannot come sooner than the limit itself.
+  #limitBehind(status: number): Limit | undefined {
+    const seconds = (performance.now() - this.#startedAt) / 1000;
+    if (status === KILLED && seconds >= this.#spec.limits.cpuSeconds) return "cpu";
+    return status === FILE_TOO_LARGE ? "file" : undefined;
+  }
+
   #onGone(): void {
     this.#isGone = true;
-    if (this.#exceeded) this.#status ??= 137;
+    if (this.#exceeded) this.#status ??= KILLED;
     this.#onEnding({ logEnded: true });
     this.#settle?.(new SandboxError(this.#complaints.trim() || "the sandbox was killed"));
   }

@@ -12,6 +12,10 @@ export interface InputFile {
   readonly content: Uint8Array;
 }
 
+export function sizeOf(files: readonly InputFile[]): number {
+  return files.reduce((sum, { content }) => sum + content.length, 0);
+}
+
 const PREFIX = "kiln-sandboxes-";
 let root: string | undefined;
 

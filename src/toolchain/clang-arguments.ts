@@ -14,6 +14,7 @@ export interface CodegenOptions {
   readonly flags: readonly string[];
 }
 
+const QUIETLY = ["-fno-crash-diagnostics", "-Qunused-arguments", "-Wno-override-module"];
 const STAGES = { ir: ["-S", "-emit-llvm"], asm: ["-S"], object: ["-c"] } as const;
 
 export function clangArguments(
@@ -26,10 +27,11 @@ export function clangArguments(
     ...STAGES[stage],
     `-O${optimize}`,
     ...(language === "llvm" || stage === "ir" ? ["-fno-discard-value-names"] : []),
-    ...["-fno-crash-diagnostics", "-Qunused-arguments", "-Wno-override-module"],
+    ...QUIETLY,
     ...flagsFor(language, flags),
     ...(language === "llvm" ? [] : headerSearch(language, target)),
-    ...["-x", LANGUAGES[language].clangName],
+    "-x",
+    LANGUAGES[language].clangName,
   ];
 }
 

@@ -20,29 +20,49 @@ interface Message {
   readonly severity: "error" | "warning";
   readonly text: string;
   readonly lines: string[];
-  /** Where it points, then the places that its notes and include lines name. */
+  /** Where it points, then where its notes do. */
   readonly places: Place[];
+  readonly includedFrom: Place[];
 }
 
 /** The first of `files` is the one that was compiled. */
 export function clangDiagnostics(log: string, files: readonly InputFile[]): Diagnostic[] {
   const own = new Map(files.map(({ name, content }) => [name, content]));
-  return mostImportant(split(log)).map(({ severity, text, lines, places }) => {
-    // A fault inside a system header is shown where the request's own code leads to it.
-    const place = places.find(({ file }) => own.has(file));
-    const { file, line, column } = place ?? { file: files[0]?.name ?? "", line: 1, column: 1 };
-    const [, message = text, option] = /^(.*) \[(?:-Werror,)?(-[\w+=#-]+)\]$/.exec(text) ?? [];
-    const shown = lines.slice(0, MAX.lines).map((each) => each.slice(0, MAX.line));
-    return {
-      severity,
-      code: option ?? "clang",
-      message: message.slice(0, MAX.message),
-      file,
-      line: Math.max(1, line),
-      column: inCodePoints(own.get(file), line, column),
-      rendered: printable(shown.join("\n").trimEnd()),
-    };
-  });
+  return mostImportant(verifierComplaint(log) ?? split(log)).map(
+    ({ severity, text, lines, places, includedFrom }) => {
+      // A fault inside a system header is shown where the request's own code leads to it.
+      const place = [...places, ...includedFrom].find(({ file }) => own.has(file));
+      const { file, line, column } = place ?? { file: files[0]?.name ?? "", line: 1, column: 1 };
+      const [, message = text, option] = /^(.*) \[(?:-Werror,)?(-[\w+=#-]+)\]$/.exec(text) ?? [];
+      const shown = lines.slice(0, MAX.lines).map((each) => each.slice(0, MAX.line));
+      return {
+        severity,
+        code: option ?? "clang",
+        message: message.slice(0, MAX.message),
+        file,
+        line: Math.max(1, line),
+        column: inCodePoints(own.get(file), line, column),
+        rendered: printable(shown.join("\n").trimEnd()),
+      };
+    },
+  );
+}
+
+/** LLVM's verifier gives its reason first, with no heading and no position. */
+function verifierComplaint(log: string): Message[] | undefined {
+  const end = log.search(/^fatal error: error in backend: Broken (module|function) found/m);
+  if (end < 0) return undefined;
+  const [reason = "", ...instructions] = log.slice(0, end).split("\n");
+  const text = `invalid IR: ${reason}`;
+  return [
+    {
+      severity: "error",
+      text,
+      lines: [`error: ${text}`, ...instructions],
+      places: [],
+      includedFrom: [],
+    },
+  ];
 }
 
 function split(log: string): Message[] {
@@ -59,12 +79,18 @@ function split(log: string): Message[] {
     if (included || SUMMARY.test(line)) continue;
     const [heading, file, row, column, severity = "error", text = ""] = HEADING.exec(line) ?? [];
     if (heading && severity !== "note") {
-      messages.push({ severity: severity as Message["severity"], text, lines: [], places: [] });
+      messages.push({
+        severity: severity as Message["severity"],
+        text,
+        lines: [],
+        places: [],
+        includedFrom: [],
+      });
     }
     const current = messages.at(-1);
     current?.lines.push(...includes.map((each) => each.line), line);
     if (file) current?.places.push(placeOf(file, row, column));
-    current?.places.push(...includes.reverse().map((each) => each.place));
+    current?.includedFrom.push(...includes.reverse().map((each) => each.place));
     includes = [];
   }
   return messages;

@@ -3,8 +3,8 @@
 import pLimit, { type LimitFunction } from "p-limit";
 import { type Limits, type SandboxSpec, SCRATCH, SHELL } from "../sandbox/policy.ts";
 import { SandboxPool } from "../sandbox/pool.ts";
-import type { Limit, Outcome } from "../sandbox/sandbox.ts";
-import type { InputFile } from "../sandbox/staging.ts";
+import { type Limit, type Outcome, type Sandbox, SandboxError } from "../sandbox/sandbox.ts";
+import { type InputFile, sizeOf } from "../sandbox/staging.ts";
 import type { Toolchain } from "./discover.ts";
 
 /** Where a tool is told to write its result. */
@@ -16,14 +16,27 @@ export type ToolResult =
   | { readonly kind: "succeeded"; readonly output: Buffer | undefined; readonly log: string }
   | { readonly kind: "rejected"; readonly log: string }
   /** It might end otherwise another time, so this is never cached. */
-  | { readonly kind: "stopped"; readonly cause: Limit | "memory" | "crash"; readonly log: string };
+  | {
+      readonly kind: "stopped";
+      readonly cause: Cause;
+      readonly seconds: number;
+      readonly log: string;
+    };
+
+export type Cause = Limit | "memory" | "crash";
 
 export interface ToolOptions {
   /** How many tools may run at once. */
   readonly slots: number;
   /** Whether to keep tools waiting for the next job. */
   readonly startAhead: boolean;
+  /** For each MiB of a step's input. */
   readonly cpuSeconds: number;
+}
+
+/** The CPU time that a step gets for its input. Its wall time is twice that. */
+export function secondsFor(files: readonly InputFile[], perMiB: number): number {
+  return perMiB * Math.min(10, Math.max(1, Math.ceil(sizeOf(files) / 2 ** 20)));
 }
 
 const GATE = "arguments";
@@ -31,7 +44,7 @@ const SHARED = { modules: 256, maxBytes: 128 * 1024, wallMs: 5000 };
 
 export class Tools {
   readonly toolchain: Toolchain;
-  readonly cpuSeconds: number;
+  readonly #cpuSeconds: number;
   readonly #pool: SandboxPool;
   readonly #slots: LimitFunction;
   readonly #clang: SandboxSpec;
@@ -40,7 +53,7 @@ export class Tools {
 
   constructor(toolchain: Toolchain, { slots, startAhead, cpuSeconds }: ToolOptions) {
     this.toolchain = toolchain;
-    this.cpuSeconds = cpuSeconds;
+    this.#cpuSeconds = cpuSeconds;
     this.#pool = new SandboxPool(startAhead ? 3 * slots + 3 : 0);
     this.#slots = pLimit(slots);
     this.#shared = startAhead ? new Map() : undefined;
@@ -111,17 +124,15 @@ export class Tools {
     files: readonly InputFile[],
     signal: AbortSignal | undefined,
   ): Promise<ToolResult> {
+    const seconds = secondsFor(files, this.#cpuSeconds);
+    const work = async (sandbox: Sandbox): Promise<ToolResult> => {
+      const outcome = await sandbox.turn({ files, input, wallMs: 2000 * seconds, signal });
+      return interpret(outcome, seconds, () => sandbox.take("output"));
+    };
     return this.#slots(() => {
       signal?.throwIfAborted();
-      return this.#pool.use(spec, async (sandbox) => {
-        const outcome = await sandbox.turn({
-          files,
-          input,
-          wallMs: 2000 * this.cpuSeconds,
-          signal,
-        });
-        return interpret(outcome, () => sandbox.take("output"));
-      });
+      if (seconds === spec.limits.cpuSeconds) return this.#pool.use(spec, work);
+      return this.#pool.useOnce({ ...spec, limits: { ...spec.limits, cpuSeconds: seconds } }, work);
     });
   }
 
@@ -133,7 +144,7 @@ export class Tools {
 
   #spec(id: string, command: readonly string[], gates: readonly string[]): SandboxSpec {
     const limits: Limits = {
-      cpuSeconds: this.cpuSeconds,
+      cpuSeconds: this.#cpuSeconds,
       memoryMiB: MAX_MEMORY_MIB,
       // clang recurses once for each term of a long sum.
       stackMiB: 1024,
@@ -152,18 +163,31 @@ export class Tools {
   }
 }
 
-function interpret(outcome: Outcome, output: () => Buffer | undefined): ToolResult {
+function interpret(
+  outcome: Outcome,
+  seconds: number,
+  output: () => Buffer | undefined,
+): ToolResult {
   if (outcome.kind === "waiting") throw new Error("a tool with one gate asked for a second");
   const { log } = outcome;
-  if (outcome.kind === "limit") return { kind: "stopped", cause: outcome.limit, log };
-  if (outcome.status === 0) return { kind: "succeeded", output: output(), log };
-  // Lines that echo the source start with a space.
-  const said = (pattern: string): boolean => new RegExp(`^(?:\\S.*)?(?:${pattern})`, "m").test(log);
-  if (said("out of memory|bad_alloc|Cannot allocate memory|memory exhausted")) {
-    return { kind: "stopped", cause: "memory", log };
-  }
-  if (said("No space left on device|File too large"))
-    return { kind: "stopped", cause: "file", log };
-  const crashed = outcome.status !== 1 || said("frontend command failed due to signal");
-  return crashed ? { kind: "stopped", cause: "crash", log } : { kind: "rejected", log };
+  // The shell's own statuses, for a program that it could not start.
+  if (outcome.kind === "exited" && [126, 127].includes(outcome.status))
+    throw new SandboxError(log.trim());
+  if (outcome.kind === "exited" && outcome.status === 0)
+    return { kind: "succeeded", output: output(), log };
+  const cause = outcome.kind === "limit" ? outcome.limit : causeOf(outcome.status, log);
+  return cause ? { kind: "stopped", cause, seconds, log } : { kind: "rejected", log };
+}
+
+function causeOf(status: number, log: string): Cause | undefined {
+  // A message about a place in the source may quote anything, and so may the lines below it.
+  const own = log
+    .split("\n")
+    .filter((line) => !/^\s|:\d+:\d+: /.test(line))
+    .join("\n");
+  if (/out of memory|bad_alloc|Cannot allocate memory|memory exhausted/.test(own)) return "memory";
+  if (/No space left on device|File too large/.test(own)) return "file";
+  // The verifier ends LLVM as a crash would, but what it finds is an ordinary fault in the IR.
+  if (/Broken (module|function) found/.test(own)) return undefined;
+  return status !== 1 || own.includes("frontend command failed") ? "crash" : undefined;
 }

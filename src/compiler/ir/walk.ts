@@ -4,9 +4,9 @@ import type { Kind, Node, NodeOf } from "./nodes.ts";
 import { fieldOf, isList, SHAPES, type Shape } from "./shapes.ts";
 
 export interface Walker<T> {
-  visit(node: Node): T | undefined;
+  readonly visit: (node: Node) => T | undefined;
   /** Visits the children of a node, which a handler otherwise leaves unvisited. */
-  descend(node: Node): T | undefined;
+  readonly descend: (node: Node) => T | undefined;
 }
 
 /** A handler that returns a value ends the walk with it; one that throws fails it. */

@@ -167,11 +167,14 @@ digit:
   }),
 );
 
-/** What the runtime takes from the C library: by name, through LLVM, or through stdio. */
+const CALLED_BY_LLVM = ["memset", "memcpy", "memmove"];
+const CALLED_BY_STDIO = ["malloc", "calloc", "realloc", "free"];
+
+/** What the runtime takes from the C library. */
 export const LIBRARY_SYMBOLS: ReadonlySet<string> = new Set([
   ...[...PARTS].filter(([, text]) => !text.includes("define ")).map(([name]) => name),
-  ...["memset", "memcpy", "memmove"],
-  ...["malloc", "calloc", "realloc", "free"],
+  ...CALLED_BY_LLVM,
+  ...CALLED_BY_STDIO,
 ]);
 
 export const RUNTIME_NAMES: readonly string[] = [...PARTS.keys(), ...LIBRARY_SYMBOLS];
