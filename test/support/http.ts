@@ -1,0 +1,68 @@
+import { expect } from "vitest";
+import { ENDLESS_CPP, ENDLESS_FLAGS } from "./building.ts";
+import type { Server } from "./kiln.ts";
+import { descendantsOf, statusOf } from "./processes.ts";
+
+let counter = 0;
+
+/** A request that no cache has seen. */
+export function freshMc(extra = {}) {
+  return { language: "mc", source: `def main() printdln(${++counter})`, ...extra };
+}
+
+export function endless() {
+  return { language: "cpp", source: `${ENDLESS_CPP} // ${++counter}`, flags: ENDLESS_FLAGS };
+}
+
+/** Takes clang a second or so. */
+export function slow() {
+  return {
+    language: "cpp",
+    source: `#include <regex>\nstd::regex r("${++counter}");`,
+    emit: "object",
+  };
+}
+
+export function client(server: Pick<Server, "url">, key?: string) {
+  const send = (path: string, init: RequestInit & { headers?: Record<string, string> } = {}) =>
+    fetch(server.url + path, {
+      ...init,
+      headers: { ...(key && { authorization: `Bearer ${key}` }), ...init.headers },
+    });
+  const json = async (response: Promise<Response>) => {
+    const { status, headers } = await response;
+    return { status, headers, body: (await (await response).json()) as any };
+  };
+  const compile = (body: object, headers = {}, signal?: AbortSignal) =>
+    json(
+      send("/v1/compile", {
+        method: "POST",
+        body: JSON.stringify(body),
+        headers: { "content-type": "application/json", ...headers },
+        signal,
+      }),
+    );
+  const job = (id: string) => json(send(`/v1/jobs/${id}`));
+  return {
+    send,
+    compile,
+    job,
+    submit: async (body: object): Promise<string> =>
+      (await compile(body, { prefer: "respond-async" })).body.id,
+    cancel: (id: string) => json(send(`/v1/jobs/${id}`, { method: "DELETE" })),
+    reaches: (id: string, state: string) =>
+      expect.poll(async () => (await job(id)).body.state).toBe(state),
+  };
+}
+
+export function busyCompilers(server: Server) {
+  const all = descendantsOf(server.process.pid as number);
+  return all.filter(
+    ({ pid, command }) => /^\S+clang /.test(command) && statusOf(pid).State?.startsWith("R"),
+  );
+}
+
+export function childNamed(server: Server, pattern: RegExp): number {
+  return descendantsOf(server.process.pid as number).find(({ command }) => pattern.test(command))
+    ?.pid as number;
+}
