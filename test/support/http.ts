@@ -24,7 +24,10 @@ export function slow() {
 }
 
 export function client(server: Pick<Server, "url">, key?: string) {
-  const send = (path: string, init: RequestInit & { headers?: Record<string, string> } = {}) =>
+  const send = (
+    path: string,
+    init: Omit<RequestInit, "headers"> & { headers?: Record<string, string> } = {},
+  ) =>
     fetch(server.url + path, {
       ...init,
       headers: { ...(key && { authorization: `Bearer ${key}` }), ...init.headers },

@@ -16,6 +16,7 @@ const INVISIBLE: Readonly<Record<string, string>> = {
 
 const STRAY_HELP: Readonly<Record<string, string>> = {
   "\0": "the file may be binary or UTF-16; save it as UTF-8",
+  "\u001B": "this looks like a terminal's colour code; copy the text without colours",
   ".": "a float needs digits on both sides of its point, as in `0.5`",
   "'": "MC has no character literals; write the character's code",
   "\u201C": 'use the plain quotation mark `"`',
