@@ -3,6 +3,7 @@
 import type { Diagnostic, Result } from "../compiler/source/diagnostic.ts";
 import { type CodegenOptions, clangArguments } from "../toolchain/clang-arguments.ts";
 import { clangDiagnostics } from "../toolchain/clang-messages.ts";
+import type { Toolchain } from "../toolchain/discover.ts";
 import { ARCHITECTURES, isNative } from "../toolchain/targets.ts";
 import { OUTPUT } from "../toolchain/tools.ts";
 import { type HashedFile, identify, OUTPUTS } from "./request.ts";
@@ -22,7 +23,7 @@ export function translateC(
   return steps.cached(["clang", args, identify(files)], signal, async () => {
     const result = await steps.tools.clang(args, files, signal);
     const said = clangDiagnostics(result.log, files).map((each) =>
-      withHeaderHelp(each, language, options),
+      withHeaderHelp(each, language, options, steps.tools.toolchain),
     );
     return steps.conclude(result, name, said);
   });
@@ -32,9 +33,13 @@ function withHeaderHelp(
   diagnostic: Diagnostic,
   language: "c" | "cpp",
   { target }: CodegenOptions,
+  { llvmVersion }: Toolchain,
 ): Diagnostic {
   if (!diagnostic.message.endsWith("file not found")) return diagnostic;
-  const library = ARCHITECTURES[target.architecture].packages[language];
+  const library = ARCHITECTURES[target.architecture].packages[language].replace(
+    "LLVM_VERSION",
+    `${llvmVersion}`,
+  );
   const help = isNative(target)
     ? "Kiln sees only system headers and the headers that are given with the source"
     : `give your own headers with the source; the system's for this target come with the package ${library}`;

@@ -1,7 +1,7 @@
 // Keeps sandboxes started ahead, since loading a compiler takes longer than most compiles do.
 
 import type { SandboxSpec } from "./policy.ts";
-import { Sandbox } from "./sandbox.ts";
+import { Sandbox, SandboxError } from "./sandbox.ts";
 
 /** Starting a sandbox blocks this process briefly, so it waits until the answer has left. */
 const REFILL_DELAY_MS = 3;
@@ -33,9 +33,14 @@ export class SandboxPool {
 
   /** A sandbox that still has turns afterwards is used again, unless `work` closes it. */
   async use<T>(spec: SandboxSpec, work: (sandbox: Sandbox) => Promise<T>): Promise<T> {
-    const sandbox = (await this.#takeWaiting(spec.id)) ?? (await Sandbox.start(spec));
+    const waiting = await this.#takeWaiting(spec.id);
+    const sandbox = waiting ?? (await Sandbox.start(spec));
     try {
       return await work(sandbox);
+    } catch (error) {
+      // It may have been killed while it waited, which is no reason to fail the job.
+      if (waiting && error instanceof SandboxError) return await this.useOnce(spec, work);
+      throw error;
     } finally {
       if (sandbox.turnsLeft > 0) this.#keep({ id: spec.id, sandbox: Promise.resolve(sandbox) });
       else this.#discard(sandbox);

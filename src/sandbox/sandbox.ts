@@ -42,7 +42,6 @@ const FILTER = seccompFilter();
 export class Sandbox {
   readonly #spec: SandboxSpec;
   readonly #sources = createStagingFolder();
-  readonly #startedAt = performance.now();
   readonly #child: ChildProcess;
   readonly #control: Socket;
   readonly #pid: Promise<number | undefined>;
@@ -50,6 +49,7 @@ export class Sandbox {
   #scratch: Scratch | undefined;
   #gate: Socket | undefined;
   #gatesOpened = 0;
+  #turnStartedAt = Infinity;
   #log: Buffer[] = [];
   #logBytes = 0;
   #complaints = "";
@@ -119,6 +119,7 @@ export class Sandbox {
     const gate = this.#gate;
     if (!gate || this.turnsLeft === 0) throw new SandboxError("the sandbox ended while it waited");
     this.#gate = undefined;
+    this.#turnStartedAt = performance.now();
     const stop = (): void => void this.#kill();
     signal?.addEventListener("abort", stop);
     try {
@@ -196,12 +197,14 @@ export class Sandbox {
     if (status === undefined || !this.#logEnded) return;
     const limit = this.#exceeded ?? this.#limitBehind(status);
     const log = Buffer.concat(this.#log).toString();
+    if (!limit && status === KILLED)
+      this.#settle?.(new SandboxError("the command was killed from outside"));
     this.#settle?.(limit ? { kind: "limit", limit, log } : { kind: "exited", status, log });
   }
 
   // The kernel enforces the CPU limit with SIGKILL, which cannot come sooner than the limit itself.
   #limitBehind(status: number): Limit | undefined {
-    const seconds = (performance.now() - this.#startedAt) / 1000;
+    const seconds = (performance.now() - this.#turnStartedAt) / 1000;
     if (status === KILLED && seconds >= this.#spec.limits.cpuSeconds) return "cpu";
     return status === FILE_TOO_LARGE ? "file" : undefined;
   }

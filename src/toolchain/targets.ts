@@ -19,7 +19,7 @@ export const ARCHITECTURES = {
   wasm32: {
     triple: "wasm32-unknown-wasi",
     headers: "/usr/include/wasm32-wasi",
-    packages: { c: "wasi-libc", cpp: "libc++-dev-wasm32" },
+    packages: { c: "wasi-libc", cpp: "libc++-LLVM_VERSION-dev-wasm32" },
   },
 } as const;
 
