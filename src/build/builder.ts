@@ -1,7 +1,7 @@
 // The one pipeline from a request to its artifact. A worker calls it for each job, and the command
 // line calls it when no server is named.
 
-import type { ForeignSymbols, Import } from "../compiler/mc/link.ts";
+import type { ForeignSymbols } from "../compiler/mc/lower.ts";
 import {
   type Diagnostic,
   fileError,
@@ -15,6 +15,7 @@ import { readSymbols } from "../toolchain/elf.ts";
 import { isNative, NATIVE } from "../toolchain/targets.ts";
 import { type ToolOptions, Tools } from "../toolchain/tools.ts";
 import { FrontEnd } from "./front-end.ts";
+import type { FrontEndTask, LinkNotes } from "./front-end-task.ts";
 import { Linker, linkModules, type Part } from "./link.ts";
 import { type BuildRequest, hashed, type Source, showsOwnCompiler } from "./request.ts";
 import { requestKey, type StepRecord, type StepResult, Steps } from "./steps.ts";
@@ -78,7 +79,7 @@ class Build {
   readonly #signal: AbortSignal | undefined;
   readonly #diagnostics: Diagnostic[] = [];
   readonly #made = new Map<Source, Made>();
-  #imports: readonly Import[] = [];
+  #notes: LinkNotes = { imports: [], aliases: new Map() };
 
   constructor(machinery: Machinery, request: BuildRequest, signal: AbortSignal | undefined) {
     this.#machinery = machinery;
@@ -123,7 +124,7 @@ class Build {
     await this.#translateOwn("object", this.#foreignSymbols());
     const parts = this.#parts();
     return parts
-      ? this.#note(await this.#machinery.linker.link(parts, this.#imports, this.#signal))
+      ? this.#note(await this.#machinery.linker.link(parts, this.#notes, this.#signal))
       : {};
   }
 
@@ -133,7 +134,7 @@ class Build {
     const symbols = objects.map(readSymbols);
     return {
       defined: symbols.flatMap((each) => each.defined),
-      needed: symbols.flatMap((each) => each.needed),
+      needed: symbols.flatMap((each) => [...each.needed, ...each.weak]),
     };
   }
 
@@ -177,14 +178,14 @@ class Build {
     for (const [source, result] of results) this.#made.set(source, this.#note(result));
   }
 
-  async #frontEnd(options: Omit<Parameters<FrontEnd["run"]>[0], "files">): Promise<Part[]> {
+  async #frontEnd(options: Omit<FrontEndTask, "files">): Promise<Part[]> {
     const { sources, templates } = this.#request;
     const files = sources.filter(({ language }) => language === "mc");
     if (files.length === 0) return [];
     const { value } = this.#note(
       await this.#machinery.frontEnd.run({ ...options, files, templates }, this.#signal),
     );
-    this.#imports = value?.imports ?? [];
+    this.#notes = value ?? this.#notes;
     return (value?.outputs ?? []).map((bytes, index) => ({
       source: files[index] as Source,
       content: Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length),

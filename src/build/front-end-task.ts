@@ -1,8 +1,8 @@
 // One run of Kiln's own compiler, in a form that can cross to a thread and back.
 
 import { isUtf8 } from "node:buffer";
-import { compile, type SourceText } from "../compiler/compile.ts";
-import type { ForeignSymbols, Import } from "../compiler/mc/link.ts";
+import { type Compiled, compile, type SourceText } from "../compiler/compile.ts";
+import type { ForeignSymbols } from "../compiler/mc/lower.ts";
 import { type Diagnostic, locate, type Result } from "../compiler/source/diagnostic.ts";
 import { SourceFile } from "../compiler/source/source-file.ts";
 import type { InputFile } from "../sandbox/staging.ts";
@@ -15,34 +15,42 @@ export interface FrontEndTask {
   readonly foreign?: ForeignSymbols | undefined;
 }
 
-export type FrontEndResult = Result<{
-  readonly outputs: readonly Uint8Array[];
-  readonly imports: readonly Import[];
-}>;
+/** What the linker has to know of the MC files. */
+export type LinkNotes = Omit<Compiled, "outputs">;
+
+export type FrontEndResult = Result<LinkNotes & { readonly outputs: readonly Uint8Array[] }>;
 
 export function runFrontEnd({ files, ...options }: FrontEndTask): FrontEndResult {
   const sources = decode(files);
-  const { value, diagnostics } = sources.value
-    ? compile(sources.value, options)
-    : { ...sources, value: undefined };
+  if (!sources.value) return { diagnostics: sources.diagnostics };
+  const { value, diagnostics } = compile(sources.value, options);
   if (!value) return { diagnostics };
-  const outputs = value.outputs.map((text) => Buffer.from(text));
-  return { value: { outputs, imports: value.imports }, diagnostics };
+  return {
+    value: { ...value, outputs: value.outputs.map((text) => Buffer.from(text)) },
+    diagnostics,
+  };
 }
 
 export function decode(files: readonly InputFile[]): Result<SourceText[]> {
-  const decoder = new TextDecoder();
-  const sources = files.map(({ name, content }) => ({ name, text: decoder.decode(content) }));
-  const diagnostics = sources
-    .filter((_, index) => !isUtf8(files[index]?.content as Uint8Array))
-    .map(notUtf8);
-  return diagnostics.length > 0 ? { diagnostics } : { value: sources, diagnostics };
+  const diagnostics = files.filter(({ content }) => !isUtf8(content)).map(notUtf8);
+  if (diagnostics.length > 0) return { diagnostics };
+  return {
+    value: files.map(({ name, content }) => ({ name, text: utf8.decode(content) })),
+    diagnostics,
+  };
 }
 
-function notUtf8({ name, text }: SourceText): Diagnostic {
-  const source = new SourceFile(name, text);
-  const start = source.text.indexOf("\uFFFD");
-  return locate(source, {
+const utf8 = new TextDecoder();
+
+function notUtf8({ name, content }: InputFile): Diagnostic {
+  const text = utf8.decode(content);
+  const again = Buffer.from(text);
+  const sound = content.subarray(
+    0,
+    content.findIndex((byte, at) => byte !== again[at]),
+  );
+  const start = new SourceFile(name, utf8.decode(sound).replace(/\uFFFD$/, "")).text.length;
+  return locate(new SourceFile(name, text), {
     code: "not-utf8",
     message: "these bytes are not valid UTF-8",
     at: { start, end: start + 1 },

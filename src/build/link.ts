@@ -1,13 +1,12 @@
 // The steps that join files: objects into an executable, and IR into one module.
 
 import { readFileSync } from "node:fs";
-import type { Import } from "../compiler/mc/link.ts";
 import type { Result } from "../compiler/source/diagnostic.ts";
-import { clangDiagnostics } from "../toolchain/clang-messages.ts";
-import { readSymbols } from "../toolchain/elf.ts";
+import { readSymbols, renameSymbols } from "../toolchain/elf.ts";
 import { installedFile } from "../toolchain/installation.ts";
 import { NATIVE } from "../toolchain/targets.ts";
 import { OUTPUT } from "../toolchain/tools.ts";
+import type { LinkNotes } from "./front-end-task.ts";
 import { linkerDiagnostics } from "./linker-messages.ts";
 import { type HashedFile, hashed, identify, type Source } from "./request.ts";
 import { PLACEHOLDER, type ToolSteps } from "./tool-steps.ts";
@@ -25,6 +24,7 @@ export function linkModules(
   signal: AbortSignal | undefined,
 ): Promise<Result<Buffer>> {
   const files = parts.map(({ source, content }) => hashed(source.name, content));
+  const sources = parts.map(({ source }) => source);
   const names = files.map(({ name }) => name);
   const command = [
     steps.tools.toolchain.llvmLink,
@@ -34,9 +34,10 @@ export function linkModules(
     OUTPUT,
     ...names,
   ];
-  return steps.cached(["llvm-link", identify(files)], signal, async () => {
+  return steps.cached(["llvm-link", identify(files), identify(sources)], signal, async () => {
     const result = await steps.tools.run(command, files, signal);
-    return steps.conclude(result, names[0] ?? "", clangDiagnostics(result.log, files));
+    const said = linkerDiagnostics(result.log, sources, []);
+    return steps.conclude(result, names[0] ?? "", said);
   });
 }
 
@@ -51,12 +52,14 @@ export class Linker {
   /** The executable is static, so it runs on any Linux of this architecture. */
   async link(
     parts: readonly Part[],
-    imports: readonly Import[],
+    { imports, aliases }: LinkNotes,
     signal?: AbortSignal,
   ): Promise<Result<Buffer>> {
     const steps = this.#steps;
-    const objects = parts.map(({ content }, index) => hashed(`${index}.o`, content));
-    const symbols = parts.map(({ content }) => readSymbols(content));
+    const objects = parts.map(({ source, content }, index) =>
+      hashed(`${index}.o`, source.language === "mc" ? content : renameSymbols(content, aliases)),
+    );
+    const symbols = objects.map(({ content }) => readSymbols(content));
     const defined = new Set(symbols.flatMap((each) => [...each.defined, ...each.weak]));
     const needed = symbols.flatMap((each) => each.needed).filter((name) => !defined.has(name));
     const isPlainMc = imports.length === 0 && parts.every(({ source }) => source.language === "mc");

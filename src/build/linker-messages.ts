@@ -1,4 +1,4 @@
-// Reads the messages of GNU gold and ld into diagnostics. A linker knows objects and symbols but no
+// Reads the messages of gold, GNU ld and llvm-link into diagnostics. A linker knows objects and symbols but no
 // lines, so each message points at the place where its source first spells the symbol.
 
 import type { Import } from "../compiler/mc/link.ts";
@@ -12,7 +12,8 @@ import { SourceFile } from "../compiler/source/source-file.ts";
 import { quote } from "../compiler/source/wording.ts";
 import type { Source } from "./request.ts";
 
-const ABOUT_SYMBOL = /(undefined reference to|multiple definition of) [`']([^']+)'/;
+const ABOUT_SYMBOL =
+  /(undefined reference to|multiple definition of|Linking globals named) [`']([^']+)'/;
 const OBJECT = /(?:^|\s)(\d+)\.o[:(]/;
 
 export function linkerDiagnostics(
@@ -30,7 +31,11 @@ export function linkerDiagnostics(
     if (fault && !found.has(fault)) {
       const isMissing = kind === "undefined reference to";
       const imported = isMissing ? imports.find((each) => each.symbol === symbol) : undefined;
-      found.set(fault, imported?.ifMissing ?? aboutSymbol(source, symbol, isMissing));
+      // llvm-link names no file.
+      const mention =
+        kind?.startsWith("Linking") && sources.findLast(({ content }) => content.includes(symbol));
+      const blamed = mention || source;
+      found.set(fault, imported?.ifMissing ?? aboutSymbol(blamed, symbol, isMissing));
     } else if (warning) {
       const rendered = `${source.name}: warning: ${warning}`;
       found.set(warning, {

@@ -1,6 +1,7 @@
 // `kiln compile --backend` and `--trace`, for those who write back ends. The generator runs in this
 // process and uncached, since Kiln cannot know what a module's output depends on.
 
+import { register } from "node:module";
 import { pathToFileURL } from "node:url";
 import { decode } from "../build/front-end-task.ts";
 import type { BuildRequest } from "../build/request.ts";
@@ -33,11 +34,23 @@ export async function generateHere(
   if (!text) return { diagnostics: undecodable };
 
   const trace = options.trace ? tracer(new SourceFile(text.name, text.text)) : undefined;
-  const { value, diagnostics } = compile([text], { output: backend, flags, templates, trace });
-  return { ...(value && { value: Buffer.from(value.outputs.join("")) }), diagnostics };
+  try {
+    const { value, diagnostics } = compile([text], { output: backend, flags, templates, trace });
+    return { ...(value && { value: Buffer.from(value.outputs.join("")) }), diagnostics };
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error;
+    throw usageError(
+      `${error.message}; for a deeply nested source, run Kiln with node --stack-size=7000`,
+    );
+  }
 }
 
+/** Lets a back end import `kiln/codegen` from any folder, and get this very Kiln's. */
+const RESOLVER = `export const resolve = (name, context, next) =>
+  next(name, name.startsWith("kiln/") ? { ...context, parentURL: ${JSON.stringify(import.meta.url)} } : context);`;
+
 async function loadBackend(path: string): Promise<AnyBackend> {
+  register(`data:text/javascript,${encodeURIComponent(RESOLVER)}`);
   const module = await import(pathToFileURL(path).href).catch((error: Error) => {
     throw usageError(`cannot load ${path}: ${error.message}`);
   });

@@ -7,8 +7,8 @@ import type { AnyBackend } from "./codegen/backend.ts";
 import { type GenerateOptions, generate } from "./codegen/generate.ts";
 import type { Program } from "./ir/nodes.ts";
 import type { File } from "./mc/ast.ts";
-import { type ForeignSymbols, type Import, importsOf, type Linkable, link } from "./mc/link.ts";
-import { Unit } from "./mc/lower.ts";
+import { type Import, importsOf, link } from "./mc/link.ts";
+import { type ForeignSymbols, type Linkable, Unit } from "./mc/lower.ts";
 import { parse } from "./mc/parser.ts";
 import { mostImportant, Reporter, type Result } from "./source/diagnostic.ts";
 import { SourceFile } from "./source/source-file.ts";
@@ -29,11 +29,13 @@ export interface Compiled {
   /** One text for each source. */
   readonly outputs: readonly string[];
   readonly imports: readonly Import[];
+  /** The symbols that foreign objects must use to reach the functions that they name. */
+  readonly aliases: ReadonlyMap<string, string>;
 }
 
 /** Parses and checks files that belong together, and gives their IR. */
 export function check(sources: readonly SourceText[]): Result<Program[]> {
-  const files = open(sources, undefined);
+  const { files } = open(sources, undefined);
   return conclude(
     files,
     files.map(({ program }) => program),
@@ -44,7 +46,7 @@ export function compile(
   sources: readonly SourceText[],
   options: CompileOptions = {},
 ): Result<Compiled> {
-  const files = open(sources, options.foreign);
+  const { files, aliases } = open(sources, options.foreign);
   const results = files.map((file) => render(file, options));
   const { value, diagnostics } = conclude(
     files,
@@ -54,14 +56,17 @@ export function compile(
   const failure = results.find((result) => result.value === undefined);
   if (failure) return { diagnostics: failure.diagnostics };
   const imports = options.foreign ? importsOf(files.map(({ unit }) => unit)) : [];
-  return { value: { outputs: value, imports }, diagnostics };
+  return { value: { outputs: value, imports, aliases }, diagnostics };
 }
 
 interface OpenFile extends Linkable {
   readonly tree: File;
 }
 
-function open(sources: readonly SourceText[], foreign: ForeignSymbols | undefined): OpenFile[] {
+function open(
+  sources: readonly SourceText[],
+  foreign: ForeignSymbols | undefined,
+): Pick<Compiled, "aliases"> & { files: OpenFile[] } {
   const files = sources.map(({ name, text }) => {
     const source = new SourceFile(name, text);
     const reporter = new Reporter(source);
@@ -69,15 +74,15 @@ function open(sources: readonly SourceText[], foreign: ForeignSymbols | undefine
     const unit = new Unit(tree, reporter);
     return { tree, unit, program: unit.program, reporter: new Reporter(source) };
   });
-  link(files, { runtimeSymbols: LIBRARY_SYMBOLS, foreign });
-  return files;
+  return { files, aliases: link(files, { librarySymbols: LIBRARY_SYMBOLS, foreign }) };
 }
 
 function render(
   { tree, unit, program }: OpenFile,
   { output, ...options }: CompileOptions,
 ): Result<string> {
-  if (output) unit.lowerAll();
+  const isStreamed = !output && !options.templates;
+  if (!isStreamed) unit.lowerAll();
   if (unit.reporter.failed) return { diagnostics: [] };
   if (output === "json") return { value: programToJson(program), diagnostics: [] };
   if (output === "ast") return { value: syntaxToJson(tree.items, program.source), diagnostics: [] };
@@ -85,7 +90,7 @@ function render(
     ...options,
     // The LLVM back end looks at one function at a time. Lowering each just before, and dropping it
     // just after, halves the time for a large program, most of which would go to the collector.
-    ...(!output && {
+    ...(isStreamed && {
       aroundFunction(declared, emit) {
         unit.lowerBody(declared);
         const text = unit.reporter.failed ? "" : emit();

@@ -8,6 +8,9 @@ import { ARCHITECTURES, NATIVE } from "./targets.ts";
 
 const OLDEST_LLVM = 16;
 
+/** From Debian 13 on, the kernel's headers are links into /usr/lib/linux. */
+const SYSTEM_FILES = ["/usr/include", "/usr/lib/gcc", "/usr/lib/linux/uapi"];
+
 export class ToolchainError extends Error {}
 
 export interface Toolchain {
@@ -41,7 +44,7 @@ export function findToolchain(chosenLlvm?: string): Toolchain {
   const llvm = realpathSync(newest.folder);
   const [clang, linker] = [`${llvm}/bin/clang`, realpathSync(found)];
   const cross = Object.values(ARCHITECTURES).map(({ headers }) => headers);
-  const paths = [llvm, linker, "/usr/include", "/usr/lib/gcc", ...cross].filter(
+  const paths = [llvm, linker, ...SYSTEM_FILES, ...cross].filter(
     (path) => !path.startsWith("/usr/include/") && existsSync(path),
   );
   const stamps = [clang, linker]

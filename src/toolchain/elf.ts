@@ -1,5 +1,5 @@
-// Reads the global symbols of a 64-bit little-endian ELF file. The file came out of a sandbox, so
-// nothing in it is trusted; Buffer checks every offset.
+// The global symbols of a 64-bit little-endian ELF file. The file came out of a sandbox, so nothing
+// in it is trusted; Buffer checks every offset.
 
 export interface Symbols {
   readonly defined: readonly string[];
@@ -8,44 +8,90 @@ export interface Symbols {
   readonly needed: readonly string[];
 }
 
-const [SECTION_SIZE, SYMBOL_SIZE] = [64, 24];
+interface Entry {
+  readonly name: string;
+  readonly kind: keyof Symbols;
+  readonly offset: number;
+}
+
+interface Table {
+  readonly entries: readonly Entry[];
+  readonly names: Buffer;
+  /** The offset of the header of the section that holds the names. */
+  readonly namesHeader: number;
+}
+
+const FILE = { sectionHeaders: 0x28, sectionCount: 0x3c };
+const SECTION = { type: 4, offset: 24, size: 32, link: 40, length: 64 };
+const SYMBOL = { binding: 4, section: 6, length: 24 };
 const SYMBOL_TABLE = 2;
 const [LOCAL, GLOBAL] = [0, 1];
-const LONGEST_NAME = 4096;
+const LONGEST_NAME = 8192;
+
+export function readSymbols(elf: Buffer): Symbols {
+  const symbols = { defined: [] as string[], weak: [] as string[], needed: [] as string[] };
+  for (const { name, kind } of readTable(elf)?.entries ?? []) symbols[kind].push(name);
+  return symbols;
+}
+
+/** The names move to the end of a copy of the object, with the new ones after the old. */
+export function renameSymbols(elf: Buffer, renames: ReadonlyMap<string, string>): Buffer {
+  const table = renames.size > 0 && readTable(elf);
+  if (!table) return elf;
+  const copy = Buffer.from(elf);
+  const names = [table.names];
+  let size = table.names.length;
+  for (const { name, offset } of table.entries) {
+    if (!renames.has(name)) continue;
+    const added = Buffer.from(`${renames.get(name)}\0`);
+    copy.writeUInt32LE(size, offset);
+    names.push(added);
+    size += added.length;
+  }
+  copy.writeUIntLE(elf.length, table.namesHeader + SECTION.offset, 6);
+  copy.writeUIntLE(size, table.namesHeader + SECTION.size, 6);
+  return Buffer.concat([copy, ...names]);
+}
 
 /** A file that is malformed has no symbols; the linker then says what is wrong with it. */
-export function readSymbols(elf: Buffer): Symbols {
+function readTable(elf: Buffer): Table | undefined {
   try {
     return parse(elf);
   } catch (error) {
-    if (error instanceof RangeError) return { defined: [], weak: [], needed: [] };
+    if (error instanceof RangeError) return undefined;
     throw error;
   }
 }
 
-function parse(elf: Buffer): Symbols {
-  const symbols = { defined: [] as string[], weak: [] as string[], needed: [] as string[] };
-  const offsetAt = (at: number): number => elf.readUIntLE(at, 6);
-  const header = (index: number): number => offsetAt(0x28) + index * SECTION_SIZE;
-  const content = (index: number): Buffer => {
-    const start = offsetAt(header(index) + 24);
-    return elf.subarray(start, start + offsetAt(header(index) + 32));
+function parse(elf: Buffer): Table | undefined {
+  const wide = (at: number): number => elf.readUIntLE(at, 6);
+  const header = (index: number): number => wide(FILE.sectionHeaders) + index * SECTION.length;
+  const extent = (at: number): [number, number] => {
+    const start = wide(at + SECTION.offset);
+    return [start, start + wide(at + SECTION.size)];
   };
   // With very many sections, the count moves into the first header.
-  const sections = elf.readUInt16LE(0x3c) || offsetAt(header(0) + 32);
+  const sections = elf.readUInt16LE(FILE.sectionCount) || wide(header(0) + SECTION.size);
   let table = 0;
-  while (table < sections && elf.readUInt32LE(header(table) + 4) !== SYMBOL_TABLE) table++;
-  if (table === sections) return symbols;
+  while (table < sections && elf.readUInt32LE(header(table) + SECTION.type) !== SYMBOL_TABLE)
+    table++;
+  if (table === sections) return undefined;
 
-  const [entries, names] = [content(table), content(elf.readUInt32LE(header(table) + 40))];
-  for (let at = 0; at < entries.length; at += SYMBOL_SIZE) {
-    const binding = entries.readUInt8(at + 4) >> 4;
+  const namesHeader = header(elf.readUInt32LE(header(table) + SECTION.link));
+  const names = elf.subarray(...extent(namesHeader));
+  const entries: Entry[] = [];
+  for (let [offset, end] = extent(header(table)); offset < end; offset += SYMBOL.length) {
+    const binding = elf.readUInt8(offset + SYMBOL.binding) >> 4;
     if (binding === LOCAL) continue;
-    const start = entries.readUInt32LE(at);
+    const start = elf.readUInt32LE(offset);
     const window = names.subarray(start, start + LONGEST_NAME);
     const name = window.toString("utf8", 0, Math.max(0, window.indexOf(0)));
-    if (entries.readUInt16LE(at + 6) === 0) symbols.needed.push(name);
-    else symbols[binding === GLOBAL ? "defined" : "weak"].push(name);
+    const ifDefined = binding === GLOBAL ? "defined" : "weak";
+    entries.push({
+      name,
+      offset,
+      kind: elf.readUInt16LE(offset + SYMBOL.section) ? ifDefined : "needed",
+    });
   }
-  return symbols;
+  return { entries, names, namesHeader };
 }

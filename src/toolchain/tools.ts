@@ -9,7 +9,8 @@ import type { Toolchain } from "./discover.ts";
 
 /** Where a tool is told to write its result. */
 export const OUTPUT = `${SCRATCH}/output`;
-export const MAX_OUTPUT_MIB = 256;
+/** Just under the longest string that V8 can hold. */
+export const MAX_OUTPUT_MIB = 500;
 export const MAX_MEMORY_MIB = 4096;
 
 export type ToolResult =
@@ -185,8 +186,13 @@ function causeOf(status: number, log: string): Cause | undefined {
     .split("\n")
     .filter((line) => !/^\s|:\d+:\d+: /.test(line))
     .join("\n");
-  if (/out of memory|bad_alloc|Cannot allocate memory|memory exhausted/.test(own)) return "memory";
-  if (/No space left on device|File too large/.test(own)) return "file";
+  if (
+    /(: out of memory|what\(\): +std::bad_alloc|: Cannot allocate memory|: memory exhausted)$/m.test(
+      own,
+    )
+  )
+    return "memory";
+  if (/: (No space left on device|File too large)$/m.test(own)) return "file";
   // The verifier ends LLVM as a crash would, but what it finds is an ordinary fault in the IR.
   if (/Broken (module|function) found/.test(own)) return undefined;
   return status !== 1 || own.includes("frontend command failed") ? "crash" : undefined;

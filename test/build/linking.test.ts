@@ -62,6 +62,56 @@ describe("the course's way", () => {
   });
 });
 
+test.each(["exit", "strlen", "abort", "write"])(
+  "a harness that calls a def named %s gets it, and the C library does not",
+  async (name) => {
+    const files = {
+      "a.mc": `def ${name}(x) x + 1 def show() printfloat(1.5)`,
+      "main.c": `long ${name}(long), show(void); int main(void) { show(); return ${name}(41); }`,
+    };
+    expect(await execute(files, { flags: ["-fno-builtin"] })).toMatchObject({
+      status: 42,
+      stdout: "1.500000",
+    });
+  },
+);
+
+test("a def that the built-ins need the name of is kept from the harness, with a warning", async () => {
+  const harness = { "main.c": "long free(long); int main(void) { return free(41); }" };
+  expect(
+    (await execute({ "a.mc": "def free(x) x + 1", ...harness }, { flags: ["-fno-builtin"] }))
+      .status,
+  ).toBe(42);
+  const { diagnostics } = await build(
+    { "a.mc": "def free(x) printd(x)", ...harness },
+    { emit: "executable", flags: ["-w"] },
+  );
+  expect(diagnostics).toMatchObject([{ severity: "warning", code: "renamed-symbol" }]);
+});
+
+test.each([0, 2])(
+  "at -O%i an extern means another file's definition, not LLVM's idea of it",
+  async (optimize) => {
+    const files = {
+      "a.mc": "extern sqrt(x: f64): f64 extern labs(x) def main() i64(sqrt(4.0)) + labs(-3)",
+      "b.c": "double sqrt(double x) { return 90; } long labs(long x) { return 9; }",
+    };
+    expect((await execute(files, { optimize })).status).toBe(99);
+  },
+);
+
+test("one file's def never replaces a built-in that another uses undeclared", async () => {
+  const files = { "a.mc": "def printd(a b) 7", "b.mc": "def main() printd(5)" };
+  const object = save(await artifact(files, { emit: "object" }), "x.o");
+  await llvmTool("clang", [object, "-o", `${object}.out`]);
+  expect([(await execute(files)).stdout, (await run(`${object}.out`)).stdout]).toEqual(["5", "5"]);
+});
+
+test("for WebAssembly, main has the entry point that its C library calls", async () => {
+  const assembly = await artifact({ "a.mc": "def main() 3" }, { emit: "asm", target: "wasm32" });
+  expect(String(assembly)).toMatch(/functype\s+__main_void \(\) -> \(i32\)/);
+});
+
 test("MC, LLVM IR, C and C++ call each other, with headers, flags and libm", async () => {
   const files = {
     "main.mc":
@@ -190,6 +240,16 @@ test.each<[Record<string, string>, object, string]>([
     { "a.ll": "define i64 @main() {\n %a = add i64 %b, 1\n %b = add i64 %a, 1\n ret i64 %a\n}" },
     {},
     "a.ll:1:1 clang",
+  ],
+  [
+    { "a.mc": "def main() 0", "b.c": "\nint main(void) {}" },
+    { emit: "object" },
+    "b.c:2:5 duplicate-symbol",
+  ],
+  [
+    { "bad_alloc.c": "int gone(void); int main(void) { gone(); }" },
+    {},
+    "bad_alloc.c:1:5 undefined-symbol",
   ],
   [{ "a.mc": "1" }, { target: "wasm32" }, "a.mc:1:1 unsupported-target"],
 ])("%j is refused at its fault", async (files, options, expected) => {

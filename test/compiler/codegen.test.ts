@@ -155,7 +155,7 @@ test("a failure travels up with its node's position", () => {
   });
   expect(emit("def f(x)\n  x + i64(1.5)", backend)).toMatch(/^a.mc:2:11: error: no floats/);
   expect(emit("1", { name: "sloppy", hooks: { IntLiteral: () => undefined as never } })).toContain(
-    "returned nothing",
+    "returned undefined",
   );
 });
 
@@ -171,6 +171,23 @@ test("output lines map to the source", () => {
     "f(x)",
     "f(x)\n  * 2",
   ]);
+});
+
+test("a back end that extends LLVM's keeps its names, and has its wrappers and statements printed", () => {
+  const backend = defineBackend({
+    name: "annotated",
+    extends: llvm,
+    naming: { reserved: ["top"] },
+    before: { run: (node, cx) => ["; first\n", cx.fallback(node)] },
+    wrappers: { functionStart: (node, cx) => ["\n; a function", cx.fallback(node)] },
+    after: { While: (output) => [output, "  ; a loop\n"] },
+  });
+  expect(emit("var top in def f(top) while 0 in 0", backend)).toMatch(
+    /^; first\n.*@top1 =.*; a function\ndefine i64 @f\(i64 %top\).*afterwhile:\n  ; a loop\n/s,
+  );
+  expect(emit("1", { name: "typo", wrappers: { functionStrat: () => "" } as object })).toContain(
+    "did you mean `functionStart`",
+  );
 });
 
 test("a trace names the tier behind each piece", () => {
@@ -211,6 +228,15 @@ describe("templates", () => {
     expect(emit("def f(x y) f(x, 1) + 2 * x", bodies, { templates })).toBe(expected);
   });
 
+  test("a function's name is its legal one", () => {
+    const backend = defineBackend({
+      name: "prototypes",
+      naming: { reserved: ["int"] },
+      templates: { Function: "{{name}}();" },
+    });
+    expect(emit("def int() 1", backend)).toBe("int1();");
+  });
+
   test("text from the source stays text", () => {
     expect(
       emit('def f() prints("\\"{{x}}\\n")', bodies, { templates: { TextLiteral: "{{value}}" } }),
@@ -230,6 +256,7 @@ describe("templates", () => {
     [{ Call: "{{/if}}" }, /closes nothing/],
     [{ Call: "{{callee" }, /has no `}}`/],
     [{ Call: "{{#indent}}".repeat(1000) }, /nested too deeply/],
+    [{ Unary: '{{#if operator "-"}}{{/if}}' }, /a test by value/],
     [{ Cal: "" }, /did you mean `Call`/],
   ])("%j is refused on loading", (templates, message) => {
     expect(emit("1", bodies, { templates })).toMatch(message);

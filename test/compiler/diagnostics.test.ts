@@ -139,3 +139,20 @@ test.each([
     diagnose(source, EXECUTABLE).diagnostics.map(({ severity, code }) => `${severity} ${code}`),
   ).toEqual([expected]);
 });
+
+test("a script's faults are reported line by line", () => {
+  const source = [
+    "var a = in",
+    "var b = 1 +* in",
+    "while a +* in {",
+    "printd(b)",
+    "}",
+    "printd(zz)",
+  ];
+  expect(places(source.join("\n"))).toEqual([
+    "1:9 syntax",
+    "2:12 syntax",
+    "3:10 syntax",
+    "6:8 unknown-variable",
+  ]);
+});

@@ -133,7 +133,6 @@ export function evaluate(bodies: readonly Expr[]): { stdout: string; status: num
       const cell = scope[node.name];
       return () => cell.value;
     }
-    if (node.is === "assign") return set(scope[node.name], bind(node.value, scope));
     if ("test" in node) {
       const [test, yes, no] = [node.test, node.yes, node.no].map((each) => bind(each, scope));
       return () => (test() ? yes() : no());
@@ -141,6 +140,7 @@ export function evaluate(bodies: readonly Expr[]): { stdout: string; status: num
     if ("left" in node) return bindPair(node, bind(node.left, scope), bind(node.right, scope));
     if (node.is === "for") return bindFor(node.value, scope);
     const value = bind(node.value, scope);
+    if (node.is === "assign") return set(scope[node.name], value);
     if (node.is === "var") return set((scope[node.name] = { value: 0n }), value);
     if (node.is === "unary") {
       return () =>

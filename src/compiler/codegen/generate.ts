@@ -12,12 +12,13 @@ import {
   type Templates,
   type Wrappers,
 } from "./backend.ts";
-import { defaultWrappers } from "./defaults.ts";
 import { type Doc, flat, type Printed, print } from "./doc.ts";
 import { GenerationError } from "./failure.ts";
 import { Names } from "./names.ts";
 import {
+  expectDoc,
   lineageOf,
+  namingOf,
   type Plan,
   type Plans,
   planAll,
@@ -25,6 +26,7 @@ import {
   surround,
   type Tier,
   tier,
+  wrapperTiers,
 } from "./tiers.ts";
 
 export interface TraceEntry {
@@ -82,11 +84,15 @@ class Generator implements Context {
   readonly #lineage: readonly AnyBackend[];
   readonly #options: GenerateOptions;
   readonly #plans: Plans;
+  readonly #wrappers: Partial<Record<keyof Wrappers, Tier[]>> = {};
   readonly #names: Names;
   readonly #indentation: string | undefined;
   /** The innermost node that has a position. */
   #at: Span;
+  /** The hook that is running, which `fallback` continues from. */
+  #tiers: readonly Tier[] = [];
   #tier = 0;
+  #node: ir.Node | undefined;
   #depth = 0;
 
   constructor(program: ir.Program, backend: AnyBackend, options: GenerateOptions) {
@@ -95,7 +101,7 @@ class Generator implements Context {
     this.#options = options;
     this.#lineage = lineageOf(backend);
     this.#plans = planAll(this.#lineage, options.templates ?? {});
-    this.#names = new Names(program, this.#inherited("naming") ?? {});
+    this.#names = new Names(program, namingOf(this.#lineage));
     this.#indentation = this.#inherited("indentation");
     this.quote = this.#inherited("quote") ?? ((text) => JSON.stringify(text));
     this.state = Object.assign({}, ...this.#lineage.toReversed().map((each) => each.state?.()));
@@ -123,18 +129,14 @@ class Generator implements Context {
   }
 
   fallback(node: ir.Node): Doc {
-    return this.#firstToAccept(this.#plans[node.kind]?.tiers ?? [], this.#tier + 1, node);
+    if (node.kind !== this.#node?.kind)
+      this.fail("`fallback` takes a node of the running hook's kind");
+    return this.#firstToAccept(this.#tiers, this.#tier + 1, node);
   }
 
   wrap<W extends keyof Wrappers>(part: W, node: Wrappers[W]): Doc {
-    const own = this.#lineage.flatMap((each) =>
-      tier(`${each.name} ${part}`, each.wrappers?.[part]),
-    );
-    return this.#firstToAccept(
-      [...own, ...tier(`default ${part}`, defaultWrappers[part])],
-      0,
-      node,
-    );
+    this.#wrappers[part] ??= wrapperTiers(this.#lineage, part);
+    return this.#firstToAccept(this.#wrappers[part], 0, node);
   }
 
   name(named: Named): string {
@@ -178,16 +180,21 @@ class Generator implements Context {
   }
 
   #firstToAccept(tiers: readonly Tier[], from: number, node: ir.Node): Doc {
-    const outer = this.#tier;
+    const outerTiers = this.#tiers;
+    const outerTier = this.#tier;
+    const outerNode = this.#node;
+    this.#tiers = tiers;
+    this.#node = node;
     const depth = this.#depth++;
     for (let index = from; index < tiers.length; index++) {
       const { run, label } = tiers[index] as Tier;
       this.#tier = index;
       const output = run(node, this);
       if (output === pass) continue;
-      // A back end in JavaScript has no type checker to say this.
-      if (output === undefined) this.fail(`the ${label} for ${node.kind} returned nothing`);
-      this.#tier = outer;
+      if (typeof output !== "string") expectDoc(output, label, node, this);
+      this.#tiers = outerTiers;
+      this.#tier = outerTier;
+      this.#node = outerNode;
       this.#depth = depth;
       this.#options.trace?.({ depth, kind: node.kind, tier: label, at: this.#at, output });
       return output;

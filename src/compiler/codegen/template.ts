@@ -82,6 +82,7 @@ class TemplateParser {
     const { shape, read } = this.#field(tag, shapes, at);
     if (typeof shape !== "string")
       return this.#fail(`${quote(tag)} needs \`#each\` or a field`, at);
+    if (shape === "own name") return ([node], cx) => cx.name(node as Named);
     return (scopes, cx) => show(read(scopes), shape, cx);
   }
 
@@ -89,6 +90,8 @@ class TemplateParser {
     const [, keyword, path = "", equals, literal] =
       OPENING.exec(tag.replace(/\p{Cc}/gu, " ")) ?? [];
     if (!keyword) this.#fail("expected `#each list`, `#if field` or `#indent`", at);
+    if (keyword === "if" && Boolean(equals) !== Boolean(literal))
+      this.#fail('a test by value is `#if field == "text"`', at);
     if (++this.#depth > MAX_TEMPLATE_NESTING) this.#fail("sections are nested too deeply", at);
     const text = literal === undefined ? undefined : (JSON.parse(literal) as string);
     let render: Render;
@@ -156,7 +159,11 @@ function fieldsOf(shape: Shape): Fields {
   return typeof shape === "string" || isList(shape) ? {} : shape;
 }
 
-function show(value: unknown, shape: Extract<Shape, string>, cx: Context): Doc {
+function show(
+  value: unknown,
+  shape: Exclude<Extract<Shape, string>, "own name">,
+  cx: Context,
+): Doc {
   if (value === null || value === undefined) return "";
   switch (shape) {
     case "node":

@@ -4,10 +4,11 @@ import type * as ir from "../ir/nodes.ts";
 import { isKind, SHAPES } from "../ir/shapes.ts";
 import { fileError } from "../source/diagnostic.ts";
 import { didYouMean, quote } from "../source/wording.ts";
-import { type AnyBackend, type Context, pass, type Templates } from "./backend.ts";
-import { defaultHooks } from "./defaults.ts";
+import { type AnyBackend, type Context, pass, type Templates, type Wrappers } from "./backend.ts";
+import { defaultHooks, defaultWrappers } from "./defaults.ts";
 import type { Doc } from "./doc.ts";
 import { GenerationError } from "./failure.ts";
+import type { NamingRules } from "./names.ts";
 import { loadTemplate } from "./template.ts";
 
 export type Step = (node: ir.Node, cx: Context) => Doc | typeof pass;
@@ -35,14 +36,11 @@ export function lineageOf(backend: AnyBackend): AnyBackend[] {
 
 export function planAll(lineage: readonly AnyBackend[], overrides: Templates): Plans {
   const kinds = Object.keys(SHAPES).filter(isKind);
-  const tables = lineage.flatMap(({ hooks, templates }) => [hooks, templates]);
-  const unknown = [overrides, ...tables]
-    .flatMap((table) => Object.keys(table ?? {}))
-    .find((name) => !isKind(name));
-  if (unknown !== undefined) {
-    const hint = didYouMean(unknown, kinds) ?? `the kinds are ${kinds.join(", ")}`;
-    const message = `there is no kind of node called ${quote(unknown)}; ${hint}`;
-    throw new GenerationError(fileError("templates", "bad-template", message));
+  checkKeys(overrides, kinds);
+  for (const { hooks, templates, before, after, wrappers } of lineage) {
+    for (const table of [hooks, templates]) checkKeys(table, kinds);
+    for (const table of [before, after]) checkKeys(table, [...kinds, "run"]);
+    checkKeys(wrappers, Object.keys(defaultWrappers));
   }
 
   return Object.fromEntries(
@@ -69,6 +67,32 @@ export function surround(lineage: readonly AnyBackend[], key: ir.Kind | "run", m
   return { tiers: [...before, ...main], after: after.reverse(), hasSpan: !key.endsWith("Type") };
 }
 
+export function wrapperTiers(lineage: readonly AnyBackend[], part: keyof Wrappers): Tier[] {
+  const own = lineage.flatMap((each) => tier(`${each.name} ${part}`, each.wrappers?.[part]));
+  return [...own, ...tier(`default ${part}`, defaultWrappers[part])];
+}
+
+/** A back end adds to the rules of the one that it extends. */
+export function namingOf(lineage: readonly AnyBackend[]): NamingRules {
+  const rules = lineage.toReversed().map(({ naming }) => naming ?? {});
+  return Object.assign({}, ...rules, { reserved: rules.flatMap(({ reserved }) => reserved ?? []) });
+}
+
+// Templates from a request, and back ends in JavaScript, have no type checker to say these things.
+
+function checkKeys(table: object | undefined, known: readonly string[]): void {
+  const unknown = Object.keys(table ?? {}).find((name) => !known.includes(name));
+  if (unknown === undefined) return;
+  const hint = didYouMean(unknown, known) ?? `there are ${known.join(", ")}`;
+  const message = `there is nothing called ${quote(unknown)} to override; ${hint}`;
+  throw new GenerationError(fileError("templates", "bad-template", message));
+}
+
+export function expectDoc(output: unknown, hook: string, { kind }: ir.Node, cx: Context): void {
+  if (typeof output === "string" || output instanceof Object) return;
+  cx.fail(`the ${hook} for ${kind} returned ${String(output)}, and not text`);
+}
+
 export function tier(label: string, hook: unknown): Tier[] {
   return hook ? [{ label, run: hook as Step }] : [];
 }
@@ -77,7 +101,9 @@ export function rework({ after }: Plan, made: Doc, node: ir.Node, cx: Context): 
   let output = made;
   for (const hook of after) {
     const reworked = hook(output, node, cx);
-    if (reworked !== pass) output = reworked;
+    if (reworked === pass) continue;
+    expectDoc(reworked, "after hook", node, cx);
+    output = reworked;
   }
   return output;
 }

@@ -7,6 +7,7 @@ export type Shape =
   | "node"
   | "type"
   | "name" // a variable or a function that is declared elsewhere
+  | "own name" // that of the function which has this field
   | "text" // a string from the source
   | "plain" // a number, a flag or one of Kiln's own words
   | readonly [Shape]
@@ -49,8 +50,8 @@ export const SHAPES: { readonly [K in Kind]: Readonly<Record<Described<K>, Shape
   Repeat: { body: ["node"], condition: "node" },
   Global: { variable: "name", initial: "node" },
   Function: {
-    name: "text",
-    symbol: "text",
+    name: "own name",
+    symbol: "plain",
     linkage: "plain",
     parameters: ["name"],
     result: "type",

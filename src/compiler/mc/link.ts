@@ -1,30 +1,16 @@
-// Joins MC files with each other and with foreign code: picks the entry point, binds externs to
-// definitions, and decides what the linker may see.
+// Joins MC files with each other and with foreign code, by deciding which symbol each name means.
 //
-// Invariant: a `def` never takes the place of a C library function that the built-ins rely on.
+// Invariants: a `def` never takes the place of anything that the built-ins rely on, and an
+// executable behaves as its objects would if they were linked by hand.
 
-import * as make from "../ir/build.ts";
 import type * as ir from "../ir/nodes.ts";
-import { I64 } from "../ir/nodes.ts";
 import { walk } from "../ir/walk.ts";
-import { type Diagnostic, type Finding, locate, type Reporter } from "../source/diagnostic.ts";
+import { type Diagnostic, type Finding, locate } from "../source/diagnostic.ts";
 import { didYouMean, quote } from "../source/wording.ts";
+import { chooseEntry } from "./entry.ts";
 import { conflictingSignature } from "./errors.ts";
-import { TOP_LEVEL, type Unit } from "./lower.ts";
-import { BUILTIN_NAMES, declareFunction, isUndeclaredBuiltin, sameSignature } from "./types.ts";
-
-/** What linking finds is reported apart, as it only counts if the files themselves are right. */
-export interface Linkable {
-  readonly unit: Unit;
-  readonly program: ir.Program;
-  readonly reporter: Reporter;
-}
-
-/** What the C, C++ and LLVM files of an executable define and need. */
-export interface ForeignSymbols {
-  readonly defined: readonly string[];
-  readonly needed: readonly string[];
-}
+import { type ForeignSymbols, type Linkable, TOP_LEVEL, type Unit } from "./lower.ts";
+import { BUILTIN_NAMES, isUndeclaredBuiltin, sameSignature } from "./types.ts";
 
 /** A function that the linker has to find, and what to say if it cannot. */
 export interface Import {
@@ -34,7 +20,7 @@ export interface Import {
 
 export interface LinkOptions {
   /** The symbols that the back end's runtime takes from the C library. */
-  readonly runtimeSymbols: ReadonlySet<string>;
+  readonly librarySymbols: ReadonlySet<string>;
   /** Present when the result is an executable. */
   readonly foreign?: ForeignSymbols | undefined;
 }
@@ -45,21 +31,36 @@ interface Definition extends Omit<Linkable, "unit"> {
   readonly externs: ir.FunctionDeclaration[];
 }
 
-export function link(units: readonly Linkable[], { runtimeSymbols, foreign }: LinkOptions): void {
-  const definitions = collectDefinitions(units, foreign);
-  bindExterns(units, definitions);
-  if (foreign) hideFromLibraries(definitions, foreign, runtimeSymbols);
-  else protectRuntime(units, definitions, runtimeSymbols);
-  chooseEntry(units, definitions.get("main"), foreign);
+/** Gives the new symbol for each name in the foreign objects that means an MC function. */
+export function link(
+  files: readonly Linkable[],
+  { librarySymbols, foreign }: LinkOptions,
+): Map<string, string> {
+  const definitions = collectDefinitions(files, foreign);
+  bindExterns(files, definitions);
+  const clashes = clashesWithRuntime(files, definitions, librarySymbols);
+  const needed = new Set(foreign?.needed);
+  const aliases = new Map<string, string>();
+  for (const [name, definition] of definitions) {
+    const { declared, externs, reporter } = definition;
+    const isWanted = !foreign || needed.has(name);
+    // A static C library calls its own functions by their public names, and would get these.
+    if (clashes.has(name) || (foreign && name !== "main")) rename(definition);
+    if (isWanted && clashes.has(name)) reporter.report(renamedSymbol(definition));
+    else if (needed.has(name)) aliases.set(name, declared.symbol);
+    else if (foreign && name !== "main" && externs.length === 0) declared.linkage = "private";
+  }
+  chooseEntry(files, foreign);
+  return aliases;
 }
 
 function collectDefinitions(
-  units: readonly Linkable[],
+  files: readonly Linkable[],
   foreign: ForeignSymbols | undefined,
 ): Map<string, Definition> {
   const definitions = new Map<string, Definition>();
   const taken = new Set(foreign?.defined);
-  for (const { program, reporter } of units) {
+  for (const { program, reporter } of files) {
     for (const declared of program.functions) {
       const { name } = declared;
       if (declared.linkage !== "exported" || name === TOP_LEVEL) continue;
@@ -82,10 +83,10 @@ function relatedTo({ declared, program }: Definition): Pick<Finding, "related"> 
 }
 
 function bindExterns(
-  units: readonly Linkable[],
+  files: readonly Linkable[],
   definitions: ReadonlyMap<string, Definition>,
 ): void {
-  for (const { program, reporter } of units) {
+  for (const { program, reporter } of files) {
     for (const declared of program.functions) {
       const isExtern = declared.linkage !== "exported" && !isUndeclaredBuiltin(declared);
       const definition = isExtern && definitions.get(declared.name);
@@ -105,104 +106,41 @@ function rename({ declared, externs }: Definition): void {
   for (const each of [declared, ...externs]) each.symbol = `mc.${declared.name}`;
 }
 
-// A static C library calls its own functions by their public names, so in an executable a
-// definition keeps its name only if foreign code asks for it.
-function hideFromLibraries(
+/** The definitions whose plain names the built-ins need for themselves. */
+function clashesWithRuntime(
+  files: readonly Linkable[],
   definitions: ReadonlyMap<string, Definition>,
-  foreign: ForeignSymbols,
-  runtimeSymbols: ReadonlySet<string>,
-): void {
-  const needed = new Set(foreign.needed);
-  for (const [name, definition] of definitions) {
-    const meansTheLibrary = runtimeSymbols.has(name) || name === "exit" || name === "abort";
-    if (name === "main" || (needed.has(name) && !meansTheLibrary)) continue;
-    rename(definition);
-    if (definition.externs.length === 0) definition.declared.linkage = "private";
-  }
-}
-
-function protectRuntime(
-  units: readonly Linkable[],
-  definitions: ReadonlyMap<string, Definition>,
-  runtimeSymbols: ReadonlySet<string>,
-): void {
-  const clashes = [...runtimeSymbols].flatMap((name) => definitions.get(name) ?? []);
-  if (clashes.length === 0 || !units.some(({ unit }) => usesRuntime(unit))) return;
-  for (const definition of clashes) {
-    const { declared, reporter } = definition;
-    rename(definition);
-    reporter.report({
-      severity: "warning",
-      code: "renamed-symbol",
-      message: `the built-ins need the C library's ${quote(declared.name)}, so this function's symbol is ${quote(declared.symbol)}`,
-      at: declared,
-      help: "to call it from C, give it another name",
+  librarySymbols: ReadonlySet<string>,
+): Set<string> {
+  const suspects = [...librarySymbols, ...BUILTIN_NAMES].filter((name) => definitions.has(name));
+  if (suspects.length === 0) return new Set();
+  const used = new Set<string>();
+  const usesLibrary = (): void => librarySymbols.forEach((name) => used.add(name));
+  for (const { unit } of files) {
+    unit.lowerAll();
+    walk(unit.program, {
+      Guard: (node, { descend }) => descend(node) ?? usesLibrary(),
+      ArrayType: usesLibrary,
+      Call(node, { descend }) {
+        if (node.callee.linkage === "builtin") {
+          used.add(node.callee.name);
+          usesLibrary();
+        }
+        descend(node);
+      },
+      Clear: ({ variable }, { visit }) => visit(variable.type),
     });
   }
+  return new Set(suspects.filter((name) => used.has(name)));
 }
 
-function usesRuntime(unit: Unit): boolean {
-  unit.lowerAll();
-  const found = walk<true>(unit.program, {
-    Guard: () => true,
-    Element: () => true,
-    Clear: ({ variable }) => variable.type.kind === "ArrayType" || undefined,
-    Call: (node, { descend }) => node.callee.linkage === "builtin" || descend(node),
-  });
-  return found ?? false;
-}
-
-function chooseEntry(
-  units: readonly Linkable[],
-  main: Definition | undefined,
-  foreign: ForeignSymbols | undefined,
-): void {
-  const hasMain = main !== undefined || foreign?.defined.includes("main");
-  let calledByHarness = foreign?.needed.includes(TOP_LEVEL);
-  let hasEntry = hasMain;
-  let exported = false;
-  for (const { program, reporter } of units) {
-    const script = program.functions.find(({ name }) => name === TOP_LEVEL);
-    if (!script) continue;
-    if (exported) script.linkage = "private";
-    exported = true;
-    if (calledByHarness) calledByHarness = false;
-    else if (hasMain) {
-      const message = "top-level expressions are not run, because the program has a `main`";
-      reporter.report({ severity: "warning", code: "top-level-not-run", message, at: script });
-    } else if (hasEntry) {
-      const message = "another file has top-level expressions too, so their order is unclear";
-      reporter.report({
-        code: "several-entry-points",
-        message,
-        at: script,
-        help: "write a `main`",
-      });
-    } else if (!program.functions.some(({ name }) => name === "main")) {
-      program.functions.push(mainCalling(script));
-      hasEntry = true;
-    }
-  }
-  if (!foreign) return;
-  if (main && (main.declared.parameters.length > 0 || main.declared.result !== I64)) {
-    const message = "`main` takes no parameters, and its result is `i64`";
-    main.reporter.report({ code: "bad-main", message, at: main.declared });
-  }
-  if (hasEntry) return;
-  units[0]?.reporter.report({
-    code: "no-entry-point",
-    message: "an executable needs a `main` or top-level expressions",
-    at: { start: 0, end: 0 },
-    help: "write `def main() ...`, or add a C or C++ file that has a `main`",
-  });
-}
-
-function mainCalling(callee: ir.FunctionDeclaration): ir.FunctionDeclaration {
-  const { start, end } = callee;
-  const call: ir.Call = { kind: "Call", type: callee.result, start, end, callee, args: [] };
+function renamedSymbol({ declared }: Definition): Finding {
   return {
-    ...declareFunction({ name: "main", start, end }, "fallback", [], I64),
-    body: make.block([make.evaluate(call)], make.int(0n, call), call),
+    severity: "warning",
+    code: "renamed-symbol",
+    message: `the built-ins need the name ${quote(declared.name)}, so this function's symbol is ${quote(declared.symbol)}`,
+    at: declared,
+    help: "to call it from C, give it another name",
   };
 }
 

@@ -27,13 +27,15 @@ export class BodyLowering {
     for (const parameter of parameters) this.#visible.set(parameter.name, parameter);
   }
 
-  lowerAs(type: ir.Type, node: ast.Expression, role: string, at: Span = node): ir.Expression {
+  lowerAs(type: ir.Type, node: ast.Expression, role: string): ir.Expression {
     if (type === TEXT && node.kind === "String") {
       return { kind: "TextLiteral", type, start: node.start, end: node.end, value: node.value };
     }
-    const value = this.lower(node);
-    if (fits(type, value.type)) return value;
-    return this.#fault(errors.misfit(role, type, value.type, at));
+    return this.#expect(type, this.lower(node), role, node);
+  }
+
+  #expect(type: ir.Type, value: ir.Expression, role: string, at: Span): ir.Expression {
+    return fits(type, value.type) ? value : this.#fault(errors.misfit(role, type, value.type, at));
   }
 
   lower(node: ast.Expression): ir.Expression {
@@ -136,13 +138,16 @@ export class BodyLowering {
   #assign(node: ast.Assign): ir.Expression {
     let place = node.target;
     while (place.kind === "Parentheses") place = place.inner;
-    const valueAs = (type: ir.Type): ir.Expression =>
-      this.lowerAs(type, node.value, "the assigned value", node.equals);
+    const checked = (value: ir.Expression, { type }: ir.Expression): ir.Expression =>
+      this.#expect(type, value, "the assigned value", node.equals);
 
     if (place.kind === "Name") {
+      // The value runs first, so it may declare the very variable that is assigned.
+      const value = this.lower(node.value);
       const target = this.#read(place);
-      const value = valueAs(target.type);
-      return target.kind === "Read" ? make.assign(target, value, node) : faulty(node);
+      return target.kind === "Read"
+        ? make.assign(target, checked(value, target), node)
+        : faulty(node);
     }
     if (place.kind === "Index") {
       // The index runs first, but is checked last.
@@ -150,7 +155,7 @@ export class BodyLowering {
       const array = this.#array(place);
       const index = make.remember("index", this.#index(place), before);
       const target = this.#element(place, array, index);
-      const value = valueAs(target.type);
+      const value = checked(this.lower(node.value), target);
       if (target.kind !== "Element") return faulty(node);
       return make.block(before, make.assign(target, value, node), node);
     }

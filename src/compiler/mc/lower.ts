@@ -14,6 +14,19 @@ import { declareFunction } from "./types.ts";
 /** The function that holds a file's top-level expressions. */
 export const TOP_LEVEL = "__anon_expr";
 
+/** What linking finds is reported apart, as it only counts if the files themselves are right. */
+export interface Linkable {
+  readonly unit: Unit;
+  readonly program: ir.Program;
+  readonly reporter: Reporter;
+}
+
+/** What the C, C++ and LLVM files of an executable define and need. */
+export interface ForeignSymbols {
+  readonly defined: readonly string[];
+  readonly needed: readonly string[];
+}
+
 /** One file. Its program is meaningful only if every body is lowered and nothing is reported. */
 export class Unit {
   readonly reporter: Reporter;

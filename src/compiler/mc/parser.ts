@@ -1,7 +1,8 @@
 // MC's grammar, one method for each rule.
 //
 // After a syntax error the parser resumes at the next `def` or `extern`, the only tokens that
-// cannot occur inside an expression, so one run reports the faults of many functions.
+// cannot occur inside an expression, so one run reports the faults of many functions. Outside a
+// function it also resumes at a line that is not indented.
 
 import type { Finding, Reporter } from "../source/diagnostic.ts";
 import type { Span } from "../source/source-file.ts";
@@ -10,6 +11,9 @@ import { Lexer, type Token } from "./lexer.ts";
 import * as errors from "./syntax-errors.ts";
 
 const ESCAPES: Readonly<Record<string, string>> = { n: "\n", t: "\t", "\\": "\\", '"': '"' };
+const STARTERS = new Set<Token>(["var", "name", "for", "if"]);
+const DECLARERS = new Set<Token>(["def", "extern", "var", ",", "stray"]);
+const BRACKETS: Partial<Record<Token, number>> = { "(": 1, "{": 1, ")": -1, "}": -1 };
 const MAX_INT = 2n ** 63n - 1n;
 /** Unwinds to the top level. Made once, as a stack trace for each syntax error is slow. */
 const ABANDON_ITEM = new Error("syntax error");
@@ -42,24 +46,31 @@ class Parser {
     this.#lexer = new Lexer(text);
     this.#whileIsKeyword = whileIs === "keyword";
     while (!this.#at("end")) {
-      const { start } = this.#lexer;
+      const { start, token } = this.#lexer;
       try {
         if (!this.#accept(";")) this.#item();
       } catch (error) {
         if (error !== ABANDON_ITEM) throw error;
-        this.#recover(start);
+        this.#recover(start, token === "def");
       }
     }
   }
 
-  #recover(itemStart: number): void {
+  #recover(itemStart: number, isFunction: boolean): void {
     const lexer = this.#lexer;
+    const fault = lexer.start;
     this.#depth = 0;
-    while (!this.#at("def") && !this.#at("extern") && !this.#at("end")) lexer.next();
-    const skipped = new Lexer(this.#text.slice(itemStart, lexer.start));
-    for (let declaring = false; skipped.token !== "end"; skipped.next()) {
-      if (skipped.token === "name" && declaring) this.unparsedNames.add(skipped.spelling);
-      declaring = ["def", "extern", "var", ",", "stray"].includes(skipped.token);
+    let brackets = 0;
+    let previous: Token = "end";
+    for (lexer.resumeAt(itemStart); !this.#at("end"); lexer.next()) {
+      const { token, start } = lexer;
+      const startsLine = this.#text[start - 1] === "\n" && start > fault && brackets <= 0;
+      const startsItem =
+        token === "def" || token === "extern" || (!isFunction && startsLine && STARTERS.has(token));
+      if (startsItem && start > itemStart) return;
+      if (token === "name" && DECLARERS.has(previous)) this.unparsedNames.add(lexer.spelling);
+      brackets += BRACKETS[token] ?? 0;
+      previous = token;
     }
   }
 

@@ -1,6 +1,7 @@
 // Branches and loops, in the block structure that the MC course uses.
 
 import type { Hooks } from "../../codegen/backend.ts";
+import type * as ir from "../../ir/nodes.ts";
 import { widenTruth } from "./operators.ts";
 import {
   branch,
@@ -27,9 +28,17 @@ const FORMS = {
   },
 } as const;
 
+/** A statement's own hook adds its instructions and gives no text, but a template's text is kept. */
+function execute(statements: readonly ir.Statement[], cx: Cx): void {
+  for (const statement of statements) {
+    const text = cx.emit(statement);
+    if (text !== "") cx.state.lines.push(text);
+  }
+}
+
 export const control: Hooks<Cx> = {
   Block({ statements, value }, cx) {
-    for (const statement of statements) cx.emit(statement);
+    execute(statements, cx);
     return cx.emit(value);
   },
 
@@ -95,7 +104,7 @@ export const control: Hooks<Cx> = {
     open(head, cx);
     branch(truthOf(node.condition, "whilecond", cx), body, after, cx);
     open(body, cx);
-    for (const statement of node.body) cx.emit(statement);
+    execute(node.body, cx);
     jump(head, cx);
     open(after, cx);
     return "";
@@ -105,7 +114,7 @@ export const control: Hooks<Cx> = {
     const [body, after] = [label("loop"), label("afterloop")];
     jump(body, cx);
     open(body, cx);
-    for (const statement of node.body) cx.emit(statement);
+    execute(node.body, cx);
     branch(truthOf(node.condition, "loopcond", cx), body, after, cx);
     open(after, cx);
     return "";

@@ -35,7 +35,7 @@ export const llvm = defineBackend({
     ...control,
     ...memory,
 
-    IntType: ({ bits }) => (bits === 64 ? "i64" : `i${bits}`),
+    IntType: ({ bits }) => (bits === 64 ? "i64" : `i${bits}`), // The common case needs no new string.,
     FloatType: () => "double",
     TextType: () => "ptr",
     ArrayType: ({ length, element }, cx) => `[${length} x ${spell(element, cx)}]`,
@@ -43,7 +43,10 @@ export const llvm = defineBackend({
     FloatLiteral: ({ value }) => floatConstant(value),
     TextLiteral: ({ value }, cx) =>
       `${stringConstant(value, cx)}, i64 ${utf8.encode(value).length}`,
-    Evaluate: ({ value }, cx) => cx.emit(value),
+    Evaluate({ value }, cx) {
+      cx.emit(value);
+      return "";
+    },
 
     Call({ callee, args, type }, cx) {
       const list = args.map((arg) => `${spell(arg.type, cx)} ${spell(arg, cx)}`).join(", ");
@@ -59,17 +62,14 @@ export const llvm = defineBackend({
 
     Function(node, cx) {
       if (node.linkage === "builtin") return "";
-      const head = `${spell(node.result, cx)} @${cx.name(node)}`;
-      const types = node.parameters.map(({ type }) => spell(type, cx));
-      if (!node.body) return `\ndeclare ${head}(${types.join(", ")})\n`;
-
-      const parameters = node.parameters.map((each, index) => `${types[index]} %${cx.name(each)}`);
+      const start = cx.wrap("functionStart", node);
       cx.state.lines = [];
-      open(label("entry"), cx);
-      allocateVariables(node, cx);
-      perform(`ret ${spell(node.result, cx)} ${spell(node.body, cx)}`, cx);
-      const signature = `${LINKAGE[node.linkage] ?? ""}${head}(${parameters.join(", ")})`;
-      return [`\ndefine ${signature}${attributesOf(node)} {`, cx.state.lines, "}\n"];
+      if (node.body) {
+        open(label("entry"), cx);
+        allocateVariables(node, cx);
+        perform(`ret ${spell(node.result, cx)} ${spell(node.body, cx)}`, cx);
+      }
+      return [start, cx.state.lines, cx.wrap("functionEnd", node)];
     },
   },
 
@@ -80,15 +80,27 @@ export const llvm = defineBackend({
       globals.length > 0 ? "\n" : "",
     ],
     programEnd,
+    functionStart(node, cx) {
+      const parameters = node.parameters.map((each) =>
+        node.body ? `${spell(each.type, cx)} %${cx.name(each)}` : spell(each.type, cx),
+      );
+      const head = `${spell(node.result, cx)} @${cx.name(node)}(${parameters.join(", ")})${attributesOf(node)}`;
+      return node.body ? `\ndefine ${LINKAGE[node.linkage] ?? ""}${head} {` : `\ndeclare ${head}`;
+    },
+    functionEnd: ({ body }) => (body ? "}\n" : "\n"),
   },
 });
 
-function programEnd({ functions }: ir.Program, { state }: Cx): Doc {
+function programEnd({ functions }: ir.Program, { state, flags }: Cx): Doc {
   const strings = [...state.strings].map(([text, name]) => {
     const type = `[${utf8.encode(text).length + 1} x i8]`;
     return `${name} = private unnamed_addr constant ${type} c${quote(`${text}\0`)}\n`;
   });
   const own = functions.filter(({ linkage }) => linkage !== "builtin").map(({ symbol }) => symbol);
+  const hasMain = functions.some(
+    ({ symbol, linkage }) => symbol === "main" && linkage !== "imported",
+  );
+  if (hasMain && flags.triple.startsWith("wasm")) state.runtime.add("__main_void");
   const parts = runtimeText(state.runtime, new Set(own));
   return [
     strings.length > 0 ? ["\n", strings] : "",

@@ -11,6 +11,18 @@ function printer(name: string, width: number, after = ""): string {
 }`;
 }
 
+const LIBRARY = {
+  putchar: "declare i32 @putchar(i32)",
+  getchar: "declare i32 @getchar()",
+  ungetc: "declare i32 @ungetc(i32, ptr)",
+  printf: "declare i32 @printf(ptr, ...)",
+  fputs: "declare i32 @fputs(ptr, ptr)",
+  fflush: "declare i32 @fflush(ptr)",
+  _Exit: "declare void @_Exit(i32)",
+  stdin: "@stdin = external global ptr",
+  stderr: "@stderr = external global ptr",
+};
+
 const PARTS = new Map(
   Object.entries({
     printd: printer("printd", 1),
@@ -94,7 +106,7 @@ done:
   ret i64 %value
 }`,
 
-    sqrt: `define weak double @sqrt(double %x) {
+    sqrt: `define weak double @sqrt(double %x) nobuiltin {
   %root = call double @llvm.sqrt.f64(double %x)
   ret double %root
 }`,
@@ -152,15 +164,15 @@ digit:
   unreachable
 }`,
 
-    putchar: "declare i32 @putchar(i32)",
-    getchar: "declare i32 @getchar()",
-    ungetc: "declare i32 @ungetc(i32, ptr)",
-    printf: "declare i32 @printf(ptr, ...)",
-    fputs: "declare i32 @fputs(ptr, ptr)",
-    fflush: "declare i32 @fflush(ptr)",
-    _Exit: "declare void @_Exit(i32)",
-    stdin: "@stdin = external global ptr",
-    stderr: "@stderr = external global ptr",
+    // WebAssembly checks signatures, so its C library cannot call a `main` that gives an i64.
+    __main_void: `@__original_main = weak alias i32 (), ptr @__main_void
+define weak i32 @__main_void() {
+  %result = call i64 @main()
+  %status = trunc i64 %result to i32
+  ret i32 %status
+}`,
+
+    ...LIBRARY,
     "llvm.sqrt.f64": "declare double @llvm.sqrt.f64(double)",
     "llvm.fptosi.sat.i64.f64": "declare i64 @llvm.fptosi.sat.i64.f64(double)",
     "llvm.memset.p0.i64": "declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)",
@@ -168,13 +180,13 @@ digit:
 );
 
 const CALLED_BY_LLVM = ["memset", "memcpy", "memmove"];
-const CALLED_BY_STDIO = ["malloc", "calloc", "realloc", "free"];
+const USED_BY_STDIO = ["stdout", "malloc", "calloc", "realloc", "free"];
 
 /** What the runtime takes from the C library. */
 export const LIBRARY_SYMBOLS: ReadonlySet<string> = new Set([
-  ...[...PARTS].filter(([, text]) => !text.includes("define ")).map(([name]) => name),
+  ...Object.keys(LIBRARY),
   ...CALLED_BY_LLVM,
-  ...CALLED_BY_STDIO,
+  ...USED_BY_STDIO,
 ]);
 
 export const RUNTIME_NAMES: readonly string[] = [...PARTS.keys(), ...LIBRARY_SYMBOLS];

@@ -1,6 +1,6 @@
 // A back end that writes the C++ declarations of an MC file's functions:
 //
-//   kiln compile examples/course/gcd.mc --backend examples/backends/header.js
+//   kiln compile examples/course/gcd.mc --backend examples/backends/header.mjs
 
 import { defineBackend, doc, indent, join } from "kiln/codegen";
 
