@@ -82,7 +82,7 @@ install_npm_packages() {
 }
 
 build() {
-  [ -z "$(find src workers runtime scripts package.json -newer dist/build.json 2>&1)" ] && return 0
+  [ -f dist/kiln.js ] && [ -z "$(find src workers runtime scripts package.json -newer dist/build.json 2>&1)" ] && return 0
   say "building"
   node scripts/build.js
 }

@@ -26,7 +26,6 @@ export function compileHandler(builder: Builder, parcels: Parcels, log: Logger):
       return outcome;
     } catch (error) {
       if (signal?.aborted) log.info({ reqId: id }, "job cancelled");
-      else log.error({ reqId: id, err: error }, "job failed");
       throw error;
     }
   };

@@ -16,7 +16,7 @@ import { liveWorkers, QUEUES } from "../src/jobs/roster.ts";
 import type { Handler } from "./compile-job.ts";
 
 /** A killed worker's job runs again once its lock has run out and a check has noticed. */
-const STALLS = { lockDuration: 10_000, stalledInterval: 2000 };
+const STALLS = { lockDuration: 10_000, stalledInterval: 2000, maxStalledCount: 3 };
 
 export interface ConsumerOptions {
   readonly redis: Redis;
@@ -89,6 +89,10 @@ export class Consumers {
     const tidy = (job: { id?: string | undefined; data: BuildData } | undefined): void => {
       if (job?.id && job.data.content === undefined) parcels.discard(job.id).catch(report);
     };
+    worker.on(
+      "failed",
+      (job, err) => err.name !== "AbortError" && log.error({ reqId: job?.id, err }, "job failed"),
+    );
     worker.on("completed", tidy).on("failed", tidy).on("error", report);
     this.#workers.set(fingerprint, worker);
     return worker;

@@ -4,6 +4,7 @@ import { randomUUID } from "node:crypto";
 import type { TypeBoxTypeProvider } from "@fastify/type-provider-typebox";
 import Fastify, { LogController } from "fastify";
 import { LIMITS } from "../build/request.ts";
+import { isOutage } from "../jobs/redis.ts";
 import { identify, keyNeeded } from "./access.ts";
 import { acceptBodies } from "./bodies.ts";
 import type { App, Dependencies } from "./dependencies.ts";
@@ -15,7 +16,7 @@ import { compileRoute } from "./routes/compile.ts";
 import { jobRoutes } from "./routes/jobs.ts";
 
 export async function buildApp(dependencies: Dependencies): Promise<App> {
-  const { keys, isExposed, isConnected, log } = dependencies;
+  const { keys, isExposed, log } = dependencies;
   const app = Fastify({
     loggerInstance: log,
     // Fastify's own lines have the query, and a flag in it may hold source text.
@@ -61,7 +62,8 @@ export async function buildApp(dependencies: Dependencies): Promise<App> {
 
   app.setErrorHandler((error, request, reply) => {
     const known =
-      asHttpError(error) ?? (isConnected() ? undefined : unavailable("the queue is unreachable"));
+      asHttpError(error) ??
+      (isOutage(error as Error) ? unavailable("the queue is unreachable") : undefined);
     if (!known) request.log.error({ reqId: request.id, err: error }, "fault");
     return sendProblem(
       reply,

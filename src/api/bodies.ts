@@ -15,6 +15,9 @@ export interface Program {
   readonly isJson: boolean;
 }
 
+const MAX_JSON_STRUCTURE = 128 * 1024;
+const [QUOTE, BACKSLASH] = [0x22, 0x5c];
+
 type Fields = Record<string, unknown>;
 
 export async function acceptBodies(app: FastifyInstance): Promise<void> {
@@ -26,6 +29,8 @@ export async function acceptBodies(app: FastifyInstance): Promise<void> {
     (request, body: Buffer, done) => {
       // Some clients name a content type on every request, even one without a body.
       if (body.length === 0 && request.method !== "POST") done(null);
+      else if (hasTooManyValues(body))
+        done(new HttpError(413, "the JSON has far more values than a request can use"));
       else if (isUtf8(body)) void parseJson(request, body.toString(), done);
       else
         done(
@@ -47,15 +52,29 @@ export async function acceptBodies(app: FastifyInstance): Promise<void> {
   });
 }
 
+/** Parsing millions of tiny values would hold the server up for seconds; long strings cost little. */
+function hasTooManyValues(json: Buffer): boolean {
+  if (json.length <= MAX_JSON_STRUCTURE) return false;
+  let outside = 0;
+  for (let at = 0; at < json.length && outside <= MAX_JSON_STRUCTURE; at++, outside++) {
+    if (json[at] !== QUOTE) continue;
+    for (at++; at < json.length && json[at] !== QUOTE; at++) if (json[at] === BACKSLASH) at++;
+  }
+  return outside > MAX_JSON_STRUCTURE;
+}
+
 /** Makes options that were typed by hand fit the schema. */
 export function tidyOptions(fields: Fields): void {
   for (const name of ["language", "emit"]) {
     if (typeof fields[name] === "string") fields[name] = fields[name].toLowerCase();
   }
   if (fields.flags !== undefined) {
-    fields.flags = [fields.flags as string]
-      .flat()
-      .flatMap((text) => text.split(/\s+(?=-)/).filter(Boolean));
+    fields.flags = [fields.flags as string].flat().flatMap((text) =>
+      text
+        .split(/\s(?=-)/)
+        .map((flag) => flag.trim())
+        .filter(Boolean),
+    );
   }
 }
 
@@ -91,8 +110,7 @@ function readJson(body: CompileBody, query: BuildOptions): Program {
   const { flags = query.flags, target = query.target } = body;
   const options = { language, emit, optimize, flags, target, templates };
   const inputs = files.map(({ name, content, encoding }): InputFile => {
-    // Buffer would skip what it cannot read, and so compile something that nobody sent.
-    if (encoding === "base64" && /[^\w+/=\s-]|=\s*[^=\s]/.test(content)) {
+    if (encoding === "base64" && !isBase64(content)) {
       throw new HttpError(400, `the content of ${quote(name)} is not base64`);
     }
     return { name, content: Buffer.from(content, encoding) };
@@ -101,6 +119,12 @@ function readJson(body: CompileBody, query: BuildOptions): Program {
   else if (inputs.length === 0)
     throw new HttpError(400, "send `source` with `language`, or `files`");
   return { files: inputs, options, isJson: true };
+}
+
+/** Buffer would skip what it cannot read, and so compile something that nobody sent. */
+function isBase64(text: string): boolean {
+  const digits = text.replace(/\s/g, "").replace(/==?$/, "");
+  return digits.length % 4 !== 1 && !/[^\w+/-]/.test(digits);
 }
 
 async function readForm(request: FastifyRequest<{ Querystring: CompileQuery }>): Promise<Program> {
@@ -118,6 +142,8 @@ async function readForm(request: FastifyRequest<{ Querystring: CompileQuery }>):
       size += content.length;
       if (size > LIMITS.requestBytes || part.file.truncated) throw bodyTooLarge();
       files.push({ name: part.filename ?? "", content });
+      // That is enough for the request to be refused, with the limit named.
+      if (files.length > LIMITS.files) break;
     }
   } catch (error) {
     if (error instanceof HttpError || "statusCode" in (error as Error)) throw error;
@@ -130,6 +156,8 @@ async function readForm(request: FastifyRequest<{ Querystring: CompileQuery }>):
     [...given].map(([name, all]) => [name, all.length > 1 ? all : all[0]]),
   );
   tidyOptions(fields);
+  if (fields.name)
+    throw new HttpError(400, "in a form each file has its own name; with curl, add `;filename=`");
   const validate = request.compileValidationSchema(CompileQuery);
   if (!validate(fields)) throw invalid(validate.errors ?? [], "form");
   return { files, options: optionsOf({ ...request.query, ...fields }), isJson: false };

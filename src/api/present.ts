@@ -8,6 +8,9 @@ import type { Receipt, Ticket } from "../jobs/tickets.ts";
 import { HttpError } from "./problems.ts";
 import type { CompileResult, Job } from "./schemas.ts";
 
+/** Beyond this, the answer would be too long a string for many clients. */
+const MAX_INLINE_BYTES = 256 * 2 ** 20;
+
 export function jobUrl(id: string): string {
   return `/v1/jobs/${id}`;
 }
@@ -25,7 +28,8 @@ function presentResult(
   if (!blob) return result;
   const { size, sha256 } = blob;
   result.artifact = { name: artifactName, size, sha256, url: `/v1/artifacts/${sha256}` };
-  if (content && isTextual(emit)) result.artifact.text = content.toString();
+  if (content && isTextual(emit) && size <= MAX_INLINE_BYTES)
+    result.artifact.text = content.toString();
   return result;
 }
 

@@ -97,7 +97,9 @@ export const CompileResult = Type.Object({
         size: Type.Integer(),
         sha256: Sha256,
         url: Type.String(),
-        text: Type.Optional(Type.String({ description: "The content, if it is text." })),
+        text: Type.Optional(
+          Type.String({ description: "The content, if it is text of up to 256 MiB." }),
+        ),
       },
       { description: "Absent if the program is wrong." },
     ),

@@ -92,9 +92,13 @@ export function redisRecipe(data: DataFolder): Recipe {
       new Promise((resolve) =>
         redis.stdout?.on("data", () => /ready to accept/i.test(said) && resolve(true)),
       ),
-    failure: () =>
-      said.trim()
-        ? `redis-server did not start: ${said.trim()}\nRun \`kiln doctor\` for the fix.`
-        : "another Kiln is serving this data folder; give this one its own KILN_DATA_DIR",
+    failure() {
+      if (!said.trim())
+        return "another Kiln is serving this data folder; give this one its own KILN_DATA_DIR";
+      const fix = /append only file|AOF/.test(said)
+        ? `Repair that file with redis-check-aof --fix, or delete ${data.redis}, which holds only jobs.`
+        : "Run `kiln doctor` for the fix.";
+      return `redis-server did not start: ${said.trim()}\n${fix}`;
+    },
   };
 }

@@ -1,5 +1,6 @@
 // `kiln compile`: in this process, on a server, or with a back end of the user's own.
 
+import { relative } from "node:path";
 import { Builder } from "../build/builder.ts";
 import {
   type BuildOptions,
@@ -15,7 +16,7 @@ import { openDataFolder } from "../store/data-folder.ts";
 import { findToolchain } from "../toolchain/discover.ts";
 import type { LanguageId } from "../toolchain/languages.ts";
 import { EXIT, usageError } from "./failure.ts";
-import { readInputs, readUserFile, refuseOverwriting, writeOutput } from "./files.ts";
+import { baseOf, readInputs, readUserFile, refuseOverwriting, writeOutput } from "./files.ts";
 
 export interface CompileFlags {
   readonly emit: Emit;
@@ -37,15 +38,18 @@ export async function compileCommand(paths: readonly string[], flags: CompileFla
   else if (!isTextual(emit) && process.stdout.isTTY)
     throw usageError(`name a file for the ${emit} with -o`);
   const templates = flags.templates === undefined ? undefined : readTemplates(flags.templates);
+  const base = baseOf(paths);
+  const rebase = (flag: string): string =>
+    flag.replace(/(?<=^-I).+/, (folder) => relative(base, folder) || ".");
   const options = {
     emit,
     language,
     target,
     templates,
     optimize: Number(flags.optimize),
-    flags: flags.flag,
+    flags: flags.flag?.map(rebase),
   };
-  const request = resolveRequest(await readInputs(paths, language), options);
+  const request = resolveRequest(await readInputs(paths, base, language), options);
 
   const { value, diagnostics } = await build(request, options, flags);
   process.stderr.write(renderDiagnostics(diagnostics));

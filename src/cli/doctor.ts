@@ -1,6 +1,7 @@
 // `kiln doctor`: tries each thing that Kiln needs, for real, and names the fix for what fails.
 
 import { execFile } from "node:child_process";
+import { randomBytes } from "node:crypto";
 import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -20,7 +21,10 @@ export async function doctorCommand(): Promise<void> {
   const settings = readSettings();
   await check(
     "data folder",
-    () => openDataFolder(settings.dataDir),
+    () =>
+      new Cache(openDataFolder(settings.dataDir).cache, settings.cacheBytes).putBlob(
+        randomBytes(16),
+      ),
     () => settings.dataDir,
   );
   await check(

@@ -1,6 +1,7 @@
 // Turns an error into what a person should read, and the exit status.
 
 import { RequestError } from "../build/request.ts";
+import { RedisError } from "../jobs/redis.ts";
 import { sandboxFix } from "../sandbox/diagnose.ts";
 import { SandboxError } from "../sandbox/sandbox.ts";
 import { SettingsError } from "../settings.ts";
@@ -18,6 +19,8 @@ export function explain(error: unknown): CommandError {
     text = `the sandbox cannot start, and Kiln runs nothing outside it: ${message}\n${sandboxFix(message)}`;
   } else if (error instanceof ToolchainError)
     text = `${message}\nRun \`npm run setup\` to install what is missing.`;
+  else if (error instanceof RedisError)
+    text = `${message}; check KILN_REDIS_URL or, without it, start \`kiln serve\``;
   else if (error instanceof DataFolderError || "syscall" in (error as Error)) text = message;
   return new CommandError(EXIT.kilnFailed, text);
 }

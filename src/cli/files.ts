@@ -17,15 +17,20 @@ export function readUserFile(path: string): Buffer {
 }
 
 /** Names are relative to the working folder, or else to the deepest folder that holds every file. */
-export async function readInputs(
-  paths: readonly string[],
-  language?: LanguageId,
-): Promise<InputFile[]> {
+export function baseOf(paths: readonly string[]): string {
   const named = paths.filter((path) => path !== "-").map((path) => resolve(path));
   const holdsAll = (folder: string): boolean =>
     named.every((path) => !/^\.\.(\/|$)/.test(relative(folder, path)));
   let base = holdsAll(".") ? "." : dirname(named[0] ?? "");
   while (!holdsAll(base)) base = dirname(base);
+  return base;
+}
+
+export async function readInputs(
+  paths: readonly string[],
+  base: string,
+  language?: LanguageId,
+): Promise<InputFile[]> {
   return Promise.all(
     paths.map(async (path) =>
       path === "-"

@@ -85,7 +85,9 @@ kiln
 
 // As in `kiln compile fib.mc | head`: the reader has all that it wants.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-  if (error.code !== "EPIPE") process.exitCode = EXIT.kilnFailed;
+  if (error.code === "EPIPE") return;
+  process.stderr.write(`kiln: cannot write the output: ${error.message}\n`);
+  process.exitCode = EXIT.usage;
 });
 
 try {

@@ -1,5 +1,6 @@
 // Compiling on a server.
 
+import { isUtf8 } from "node:buffer";
 import type { CompileResult, Problem } from "../api/schemas.ts";
 import type { BuildOptions, BuildRequest } from "../build/request.ts";
 import type { Result } from "../compiler/source/diagnostic.ts";
@@ -13,11 +14,10 @@ export async function compileRemotely(
 ): Promise<Result<Buffer>> {
   const base = `${/^https?:\/\//i.test(url) ? "" : "http://"}${url.replace(/\/+$/, "")}`;
   if (!URL.canParse(base)) throw usageError(`${url} is not a URL`);
-  const files = [...request.sources, ...request.headers].map(({ name, content }) => ({
-    name,
-    content: content.toString("base64"),
-    encoding: "base64",
-  }));
+  const files = [...request.sources, ...request.headers].map(({ name, content }) => {
+    const encoding = isUtf8(content) ? "utf8" : "base64";
+    return { name, content: content.toString(encoding), encoding };
+  });
   const answer = await send(`${base}/v1/compile`, JSON.stringify({ files, ...options }));
   const { artifact, diagnostics } = (await answer.json()) as CompileResult;
   if (!artifact) return { diagnostics };

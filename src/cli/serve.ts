@@ -7,7 +7,7 @@ import { buildApp } from "../api/app.ts";
 import type { App } from "../api/dependencies.ts";
 import { createLogger } from "../jobs/log.ts";
 import { type OpenService, openService } from "../jobs/open-service.ts";
-import { RedisError, redisAddress } from "../jobs/redis.ts";
+import { redisAddress } from "../jobs/redis.ts";
 import { readSettings, type Settings } from "../settings.ts";
 import { openDataFolder } from "../store/data-folder.ts";
 import { KeyStore } from "../store/keys.ts";
@@ -62,9 +62,6 @@ export async function serveCommand(): Promise<void> {
     );
     await whenAborted(asked);
     console.error("Finishing the jobs in hand; Ctrl-C again stops at once.");
-  } catch (error) {
-    if (!(error instanceof RedisError)) throw error;
-    throw new CommandError(EXIT.kilnFailed, `${error.message}; check KILN_REDIS_URL`);
   } finally {
     // First those who wait, then the jobs that are running. Queued jobs stay in Redis for the next start.
     const closed = app?.close();

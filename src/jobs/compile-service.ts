@@ -1,24 +1,16 @@
 // Compiling as a client sees it, whatever the protocol: the cache first, then the queue, and each
 // owner confined to its own jobs and artifacts.
 
-import type { BuildOptions, BuildRequest } from "../build/request.ts";
 import { lookUp, requestKey } from "../build/steps.ts";
 import type { Cache } from "../store/cache.ts";
 import type { BuildOutcome } from "./contract.ts";
-import type { JobQueue } from "./job-queue.ts";
+import type { JobQueue, Submission } from "./job-queue.ts";
 import { RecentHits, receiptIdOf } from "./recent-hits.ts";
 import type { Roster } from "./roster.ts";
 import type { Answer, Ticket, Tickets } from "./tickets.ts";
 
 /** The owner of everything on a server that has no keys. */
 export const LOCAL_OWNER = "local";
-
-export interface Asking {
-  readonly id: string;
-  readonly owner: string;
-  readonly request: BuildRequest;
-  readonly options: BuildOptions;
-}
 
 export class CompileService {
   readonly queue: JobQueue;
@@ -40,7 +32,7 @@ export class CompileService {
       await this.queue.prepare(fingerprint);
   }
 
-  async fromCache({ id, owner, request }: Asking): Promise<Answer | undefined> {
+  async fromCache({ id, owner, request }: Submission): Promise<Answer | undefined> {
     const { digest, emit, artifactName } = request;
     const repeat = this.#recent.repeat(owner, digest);
     if (repeat) return repeat;
@@ -53,11 +45,8 @@ export class CompileService {
     return hit;
   }
 
-  submit(asking: Asking): Promise<Ticket> {
-    return this.queue.submit({
-      ...asking,
-      fingerprint: this.roster.fingerprintFor(asking.request.digest),
-    });
+  submit(submission: Submission): Promise<Ticket> {
+    return this.queue.submit(submission, this.roster.fingerprintFor(submission.request.digest));
   }
 
   /** Another owner's job is as absent as one that never was. */

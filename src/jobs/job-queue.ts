@@ -13,7 +13,7 @@ import {
   type Parcels,
   queueName,
 } from "./contract.ts";
-import { PREFIX } from "./redis.ts";
+import { isOutage, PREFIX } from "./redis.ts";
 import { QUEUES } from "./roster.ts";
 import type { QueuedTicket, Ticket, Tickets } from "./tickets.ts";
 
@@ -26,7 +26,6 @@ export interface Submission {
   readonly owner: string;
   readonly request: BuildRequest;
   readonly options: BuildOptions;
-  readonly fingerprint: string;
 }
 
 interface Connections {
@@ -40,7 +39,7 @@ interface Lane {
   readonly events: QueueEvents<BuildOutcome>;
 }
 
-/** Events are lost while Redis is away, so whoever waits also asks now and then. */
+/** Events may be lost while Redis is away, so whoever waits also asks now and then. */
 const POLL_MS = 2000;
 const MAX_KEPT_BUILDS = 100_000;
 
@@ -67,7 +66,10 @@ export class JobQueue {
     await this.#redis.listener.subscribe(CANCELLATIONS);
   }
 
-  async submit({ id, owner, request, options, fingerprint }: Submission): Promise<QueuedTicket> {
+  async submit(
+    { id, owner, request, options }: Submission,
+    fingerprint: string,
+  ): Promise<QueuedTicket> {
     const { queue } = this.#lane(fingerprint);
     const { emit, artifactName, digest } = request;
     for (let jobId = id; ; jobId = randomUUID()) {
@@ -136,7 +138,8 @@ export class JobQueue {
         stop();
         resolve(status);
       };
-      const poll = (): void => void this.status(ticket).then(report, fail);
+      const poll = (): void =>
+        void this.status(ticket).then(report, (error: Error) => isOutage(error) || fail(error));
       const timer = setInterval(poll, POLL_MS);
       signal.addEventListener("abort", abort);
       for (const topic of topics) this.#news.on(topic, report);

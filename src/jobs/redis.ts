@@ -18,7 +18,7 @@ export function redisAddress(url: string | undefined, data: DataFolder): string 
 
 /** With Redis away, an impatient connection fails at once and a patient one waits for its return. */
 const MANNERS = {
-  impatient: { enableOfflineQueue: false, maxRetriesPerRequest: 0 },
+  impatient: { enableOfflineQueue: false, maxRetriesPerRequest: 0, commandTimeout: 5000 },
   patient: { maxRetriesPerRequest: null },
 } satisfies Record<string, RedisOptions>;
 
@@ -26,6 +26,12 @@ export function openRedis(address: string, manner: keyof typeof MANNERS): Redis 
   const retryStrategy = (attempt: number): number => Math.min(20 * attempt, 1000);
   // Each command reports its own failure.
   return new Redis(address, { ...MANNERS[manner], retryStrategy }).on("error", () => {});
+}
+
+/** Whether an impatient connection failed because Redis is away, frozen or still loading. */
+export function isOutage({ name, message }: Error): boolean {
+  const said = /^(Stream isn't writeable|Connection is closed|Command timed out|LOADING )/;
+  return name === "MaxRetriesPerRequestError" || said.test(message);
 }
 
 export function whenReady(redis: Redis, patienceMs: number): Promise<Redis> {

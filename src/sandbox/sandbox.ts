@@ -202,10 +202,11 @@ export class Sandbox {
     this.#settle?.(limit ? { kind: "limit", limit, log } : { kind: "exited", status, log });
   }
 
-  // The kernel enforces the CPU limit with SIGKILL, which cannot come sooner than the limit itself.
+  // The kernel enforces the CPU limit with SIGKILL, which cannot come much sooner than the limit
+  // itself: the command used only a little of it before this turn.
   #limitBehind(status: number): Limit | undefined {
     const seconds = (performance.now() - this.#turnStartedAt) / 1000;
-    if (status === KILLED && seconds >= this.#spec.limits.cpuSeconds) return "cpu";
+    if (status === KILLED && seconds >= 0.8 * this.#spec.limits.cpuSeconds) return "cpu";
     return status === FILE_TOO_LARGE ? "file" : undefined;
   }
 

@@ -5,7 +5,7 @@
 
 import * as fs from "node:fs";
 import { Eviction } from "./eviction.ts";
-import { isMissing, readIfPresent, writeAtomically } from "./files.ts";
+import { readIfPresent, writeAtomically } from "./files.ts";
 import { sha256 } from "./hash.ts";
 
 export interface BlobRef {
@@ -48,27 +48,24 @@ export class Cache {
     this.#write(this.#path(key, "record"), Buffer.from(sha256(key + json) + json));
   }
 
-  /** Resolves when no eviction is under way. */
-  settled(): Promise<void> {
-    return this.#eviction.settled();
-  }
-
   #path(hash: string, kind: "blob" | "record"): string {
     if (!/^[0-9a-f]{64}$/.test(hash)) throw new Error("a cache key must be a SHA-256 hash");
     return `${this.#folder}/${hash.slice(0, 2)}/${hash}.${kind}`;
   }
 
   #read(path: string, isSound: (content: Buffer) => boolean): Buffer | undefined {
-    const content = readIfPresent(path);
-    if (!content || !isSound(content)) return undefined;
     try {
+      const content = readIfPresent(path);
+      if (!content || !isSound(content)) return undefined;
       // Eviction goes by this time.
       const now = new Date();
       fs.utimesSync(path, now, now);
-    } catch (error) {
-      if (!isMissing(error)) throw error;
+      return content;
+    } catch {
+      // Whatever stands there and cannot be read is damage too, and makes way for the rebuilt entry.
+      fs.rmSync(path, { recursive: true, force: true });
+      return undefined;
     }
-    return content;
   }
 
   #write(path: string, content: Uint8Array): void {

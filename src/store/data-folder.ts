@@ -1,5 +1,6 @@
 // The layout of the data folder, and its format version.
 
+import { statSync } from "node:fs";
 import { join } from "node:path";
 import { readIfPresent, writeAtomically } from "./files.ts";
 
@@ -27,6 +28,13 @@ export function openDataFolder(root: string): DataFolder {
     const reason = (error as Error).message;
     throw new DataFolderError(
       `cannot use the data folder (${reason}); set KILN_DATA_DIR to another`,
+    );
+  }
+  // What another user wrote here, the owner's server could not read.
+  const { uid } = statSync(marker);
+  if (uid !== process.getuid?.()) {
+    throw new DataFolderError(
+      `the data folder ${root} belongs to the user with id ${uid}; run Kiln as that user`,
     );
   }
   if (format !== undefined && format !== FORMAT) {

@@ -20,7 +20,8 @@ export class Eviction {
   readonly #maxBytes: number;
   readonly #interval: number;
   #untilSweep: number;
-  #sweeping: Promise<void> | undefined;
+  #isSweeping = false;
+  #retry: NodeJS.Timeout | undefined;
 
   constructor(folder: string, maxBytes: number) {
     this.#folder = folder;
@@ -32,20 +33,21 @@ export class Eviction {
 
   noteWritten(bytes: number): void {
     this.#untilSweep -= Math.ceil(bytes / BLOCK) * BLOCK;
-    if (this.#untilSweep > 0 || this.#sweeping) return;
+    if (this.#untilSweep > 0 || this.#isSweeping) return;
     this.#untilSweep = this.#interval;
-    this.#sweeping = this.#sweep().finally(() => {
-      this.#sweeping = undefined;
+    this.#isSweeping = true;
+    void this.#sweep().then((isDone) => {
+      this.#isSweeping = false;
+      clearTimeout(this.#retry);
+      if (!isDone)
+        this.#retry = setTimeout(() => this.noteWritten(this.#interval), GRACE_MS).unref();
       this.noteWritten(0);
     });
   }
 
-  async settled(): Promise<void> {
-    while (this.#sweeping) await this.#sweeping;
-  }
-
   // Others sweep and write at the same time, so any file may be gone by the time it is reached.
-  async #sweep(): Promise<void> {
+  // False if what is left over the cap was too fresh to delete.
+  async #sweep(): Promise<boolean> {
     const entries: Entry[] = [];
     for (const shard of await list(this.#folder)) {
       entries.push(...(await Promise.all((await list(shard)).map(describe))).flat());
@@ -57,6 +59,7 @@ export class Eviction {
       await rm(path).catch(() => {});
       excess -= bytes;
     }
+    return excess <= 0;
   }
 }
 

@@ -7,14 +7,19 @@ import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import { dirname } from "node:path";
 
-export function isMissing(error: unknown): boolean {
+function isMissing(error: unknown): boolean {
   return (error as NodeJS.ErrnoException).code === "ENOENT";
+}
+
+/** Unlike `existsSync`, this throws for what it may not look at, rather than calling it absent. */
+export function isPresent(path: string): boolean {
+  return fs.statSync(path, { throwIfNoEntry: false }) !== undefined;
 }
 
 export function readIfPresent(path: string): Buffer | undefined {
   try {
     // Asking first is much cheaper than an exception.
-    return fs.existsSync(path) ? fs.readFileSync(path) : undefined;
+    return isPresent(path) ? fs.readFileSync(path) : undefined;
   } catch (error) {
     if (isMissing(error)) return undefined;
     throw error;

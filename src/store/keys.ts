@@ -2,11 +2,11 @@
 // every process and needs no lock. A secret is 256 random bits, so a fast hash is enough.
 
 import { randomBytes, randomUUID } from "node:crypto";
-import { existsSync, readdirSync, rmSync } from "node:fs";
+import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { LRUCache } from "lru-cache";
 import type { DataFolder } from "./data-folder.ts";
-import { readIfPresent, writeAtomically } from "./files.ts";
+import { isPresent, readIfPresent, writeAtomically } from "./files.ts";
 import { sha256 } from "./hash.ts";
 
 /** Less than `kiln keys` takes to exit, so a change holds by the time that it is reported. */
@@ -42,7 +42,7 @@ export class KeyStore {
   get required(): boolean {
     const now = performance.now();
     if (now - this.#checkedAt > FRESH_MS)
-      [this.#required, this.#checkedAt] = [existsSync(this.#folder), now];
+      [this.#required, this.#checkedAt] = [isPresent(this.#folder), now];
     return this.#required;
   }
 
@@ -73,7 +73,7 @@ export class KeyStore {
   }
 
   #paths(): string[] {
-    const names = existsSync(this.#folder) ? readdirSync(this.#folder) : [];
+    const names = isPresent(this.#folder) ? readdirSync(this.#folder) : [];
     return names.filter((name) => name.endsWith(".json")).map((name) => join(this.#folder, name));
   }
 
@@ -82,7 +82,13 @@ export class KeyStore {
   }
 }
 
+/** A damaged key lets nobody in, and must not keep the others from being listed or revoked. */
 function read(path: string): Key | undefined {
   const content = readIfPresent(path);
-  return content && (JSON.parse(content.toString()) as Key);
+  try {
+    return content && (JSON.parse(content.toString()) as Key);
+  } catch {
+    process.emitWarning(`the key in ${path} is damaged, and is ignored`);
+    return undefined;
+  }
 }

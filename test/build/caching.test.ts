@@ -1,4 +1,13 @@
-import { readdirSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterEach, describe, expect, test, vi } from "vitest";
@@ -153,6 +162,7 @@ test.each([
       ),
   ],
   ["emptied", (path: string) => writeFileSync(path, "")],
+  ["unreadable", (path: string) => [rmSync(path), mkdirSync(path)]],
   ["deleted", (path: string) => rmSync(path)],
 ])("%s entries are rebuilt", async (_, damage) => {
   const files = { "d.mc": "printdln(5)" };
@@ -169,19 +179,29 @@ test.each([
 
 test("the cap evicts what was used longest ago", async () => {
   const root = temporaryFolder();
+  const roomy = new Cache(root, 2 ** 40);
+  const blobs = Array.from(
+    { length: 40 },
+    (_, n) => roomy.putBlob(Buffer.alloc(64 * 1024, n)).sha256,
+  );
+  for (const path of filesIn(root))
+    utimesSync(path, 1, 1 + blobs.findIndex((hash) => path.includes(hash)));
   const cache = new Cache(root, 2 ** 20);
-  const put = (n: number) => cache.putBlob(Buffer.alloc(64 * 1024, n)).sha256;
-  const [used, unused] = [put(0), put(1)];
-  for (let n = 2; n < 60; n++) {
-    await cache.settled();
-    for (const path of filesIn(root))
-      utimesSync(path, new Date(), new Date(statSync(path).mtimeMs - 60_000));
-    expect(cache.blob(used)).toBeDefined();
-    put(n);
-  }
-  await cache.settled();
-  expect(cache.blob(unused)).toBeUndefined();
-  expect(filesIn(root).length).toBeLessThanOrEqual(16);
+  cache.blob(blobs[0]);
+  cache.putBlob(Buffer.alloc(128 * 1024));
+  await expect
+    .poll(() => readdirSync(root, { recursive: true }).filter((name) => name.includes(".blob")))
+    .toHaveLength(11);
+  expect(blobs.filter((hash) => cache.blob(hash))).toEqual([blobs[0], ...blobs.slice(-9)]);
+});
+
+test("what was too fresh to evict goes a little later", async () => {
+  const root = temporaryFolder();
+  new Cache(root, 2 ** 20).putBlob(Buffer.alloc(2 ** 21));
+  const [path] = filesIn(root);
+  await sleep(200);
+  expect(existsSync(path)).toBe(true);
+  await expect.poll(() => existsSync(path)).toBe(false);
 });
 
 test("a data folder of another format is refused, and left alone", () => {

@@ -111,7 +111,7 @@ test("only the toolchain and the job's own files are there, and only the scratch
 });
 
 describe("limits", () => {
-  test("the scratch folder is capped", async () => expect(await probe("fill")).toBe("256"));
+  test("the scratch folder is capped", async () => expect(await probe("fill")).toBe("500"));
   test("memory is capped", async () =>
     expect([await probe("reserve", "100"), await probe("reserve", "5000")]).toEqual([
       "allowed",

@@ -74,9 +74,9 @@ test("the two ways give the same bytes, whatever the umask", async () => {
 
 test("files outside the working folder keep their places relative to each other", async () => {
   mkdirSync(path("a/b"), { recursive: true });
-  writeFileSync(path("a/b/x.c"), '#include "../n.h"\nint n = N;');
+  writeFileSync(path("a/b/x.c"), "#include <n.h>\nint n = N;");
   writeFileSync(path("a/n.h"), "#define N 5");
-  expect((await shell("cd course; kiln compile ../a/b/x.c ../a/n.h")).stdout).toMatch(
+  expect((await shell("cd course; kiln compile ../a/b/x.c ../a/n.h -f -I../a")).stdout).toMatch(
     /source_filename = "b\/x.c".*i32 5/s,
   );
 });
@@ -89,6 +89,7 @@ test.each([
   ["kiln compile fib.mc -f -fplugin=x", 2, /not allowed/],
   ["kiln compile fib.mc -o ./fib.mc", 2, /would overwrite/],
   ["kiln compile fib.mc -o no/such/folder", 2, /cannot write/],
+  ["kiln compile fib.mc >/dev/full", 2, /cannot write/],
   ["kiln compiel", 2, /Did you mean compile/],
   ["KILN_LLVM_DIR=/nowhere kiln compile fib.mc", 3, /found no LLVM/],
   ["KILN_DATA_DIR=fib.mc kiln compile fib.mc", 3, /cannot use the data folder/],
@@ -112,7 +113,7 @@ test("a server that has gone is Kiln's failure", async () => {
 });
 
 test("a back end loads from a file, takes flags, and can be traced", async () => {
-  const backend = join(ROOT, "examples/backends/header.js");
+  const backend = "backends/header.mjs";
   const { stdout, stderr } = await shell(
     `kiln compile course/gcd.mc --backend ${backend} --backend-flag integer=long --trace`,
   );

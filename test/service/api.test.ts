@@ -70,6 +70,15 @@ describe("bodies", () => {
     expect([artifact.name, artifact.text]).toEqual(["gcd", undefined]);
   });
 
+  test("a form with too many files is told the limit", async () => {
+    const form = new FormData();
+    for (let n = 0; n < 400; n++) form.append("file", new Blob([""]), `${n}.h`);
+    expect(await (await post("", form)).json()).toMatchObject({
+      status: 413,
+      detail: "a request may have 256 files",
+    });
+  });
+
   test("files may be base64, and a large one goes round Redis", async () => {
     const content = Buffer.from(
       `#include "n.h"\n${"// \xff\n".repeat(50_000)}int n = N;`,
@@ -127,7 +136,15 @@ describe("bodies", () => {
     ],
     ["", '{"files": [{"name": "../a.mc", "content": ""}]}', JSON_TYPE, 400, /relative path/],
     ["", Buffer.from('{"source": "\xff"}', "latin1"), JSON_TYPE, 400, /UTF-8/],
-    ["", "[".repeat(1_000_000), JSON_TYPE, 400, /JSON/],
+    ["", "[".repeat(100_000), JSON_TYPE, 400, /JSON/],
+    ["", `{"files": [${"{},".repeat(1_000_000)}{}]}`, JSON_TYPE, 413, /more values/],
+    [
+      "",
+      '{"files": [{"name": "a.mc", "content": "A", "encoding": "base64"}]}',
+      JSON_TYPE,
+      400,
+      /not base64/,
+    ],
     [
       "",
       "--x\r\nbroken",

@@ -1,6 +1,7 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
+import { sha256 } from "../../src/store/hash.ts";
 import { client, freshMc } from "../support/http.ts";
 import { environment, KILN, run, startServer, temporaryFolder } from "../support/kiln.ts";
 
@@ -75,5 +76,16 @@ test("without a key, any address but loopback is refused", async () => {
   expect(await run(KILN, ["serve"], { env })).toMatchObject({
     status: 2,
     stderr: expect.stringContaining("kiln keys add"),
+  });
+});
+
+test("a damaged key lets nobody in, and the others can still be revoked", async () => {
+  const secret = await add("damaged");
+  await add("sound");
+  writeFileSync(join(server.dataDir, "kept/keys", `${sha256(secret)}.json`), "");
+  expect((await client(server, secret).compile(freshMc())).status).toBe(401);
+  expect(await keys("revoke", "sound")).toMatchObject({
+    status: 0,
+    stderr: expect.stringContaining("is damaged"),
   });
 });

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { chownSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { childNamed, client, endless, freshMc, slow } from "../support/http.ts";
+import { busyCompilers, childNamed, client, endless, freshMc, slow } from "../support/http.ts";
 import { type Env, environment, KILN, run, startServer, temporaryFolder } from "../support/kiln.ts";
 import { descendantsOf, isAlive } from "../support/processes.ts";
 
@@ -90,11 +90,15 @@ test("a killed worker is replaced, and its job runs again", async () => {
   expect((await job(id)).body.result.artifact.name).toBe("main.o");
 });
 
-test("a killed Redis gives 503, and then service resumes", async () => {
+test("a killed Redis gives 503, and then service resumes, also for a client that was waiting", async () => {
   const { server, compile } = await serve();
+  const waiting = compile(slow());
+  await expect.poll(() => busyCompilers(server)).not.toEqual([]);
+  await compile(freshMc());
   process.kill(childNamed(server, /^redis-server/), "SIGKILL");
   expect((await compile(freshMc())).status).toBe(503);
   await expect.poll(async () => (await compile(freshMc())).status).toBe(200);
+  expect((await waiting).status).toBe(200);
 });
 
 describe("serve refuses to start, and names the fix", () => {
@@ -146,4 +150,11 @@ test("an ordinary user can serve too", async ({ skip }) => {
   const { compile } = await serve({ KILN_DATA_DIR, TMPDIR: "/tmp" }, user);
   for (const program of [freshMc({ emit: "executable" }), slow()])
     expect((await compile(program)).status).toBe(200);
+
+  // A key that root wrote would be unreadable to this server, and so would not close it.
+  const asRoot = await run(KILN, ["keys", "add", "ci"], { env: environment({ KILN_DATA_DIR }) });
+  expect(asRoot).toMatchObject({
+    status: 3,
+    stderr: expect.stringContaining("run Kiln as that user"),
+  });
 });

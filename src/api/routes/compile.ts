@@ -3,8 +3,7 @@ import type { FastifyReply } from "fastify";
 import Type from "typebox";
 import { OUTPUTS, resolveRequest } from "../../build/request.ts";
 import { renderDiagnostics } from "../../compiler/source/diagnostic.ts";
-import type { Asking } from "../../jobs/compile-service.ts";
-import type { Status } from "../../jobs/job-queue.ts";
+import type { Status, Submission } from "../../jobs/job-queue.ts";
 import type { Answer, Ticket } from "../../jobs/tickets.ts";
 import { readProgram, tidyOptions } from "../bodies.ts";
 import type { App, Dependencies } from "../dependencies.ts";
@@ -49,9 +48,9 @@ export function compileRoute(
   app: App,
   { service, isConnected, waitSeconds, stopping }: Dependencies,
 ): void {
-  function submit(asking: Asking): Promise<Ticket> {
+  function submit(submission: Submission): Promise<Ticket> {
     if (!isConnected()) throw unavailable("the queue is unreachable");
-    return service.submit(asking);
+    return service.submit(submission);
   }
 
   async function wait(ticket: Ticket, signal: AbortSignal): Promise<Status> {
@@ -69,8 +68,8 @@ export function compileRoute(
     }
   }
 
-  async function build(asking: Asking, reply: FastifyReply): Promise<Answer> {
-    const ticket = await submit(asking);
+  async function build(submission: Submission, reply: FastifyReply): Promise<Answer> {
+    const ticket = await submit(submission);
     const status = await wait(ticket, whileWaiting(reply, stopping, waitSeconds));
     if (status.state === "cancelled") throw new HttpError(409, "the job was cancelled");
     if (status.state !== "done") throw new Error(`the job ended as ${status.state}`);
@@ -91,21 +90,21 @@ export function compileRoute(
     },
     async (request, reply: FastifyReply) => {
       const { files, options, isJson } = await readProgram(request);
-      const asking = {
+      const submission = {
         id: request.id,
         owner: request.owner,
         request: resolveRequest(files, options),
         options,
       };
-      const hit = await service.fromCache(asking);
+      const hit = await service.fromCache(submission);
       const { prefer, accept } = request.headers;
 
       if (prefer && /(^|,)\s*respond-async\s*([,;]|$)/i.test(String(prefer))) {
-        const { id } = hit?.ticket ?? (await submit(asking));
+        const { id } = hit?.ticket ?? (await submit(submission));
         reply.code(202).headers({ location: jobUrl(id), "preference-applied": "respond-async" });
         return { id };
       }
-      const finished = hit ?? (await build(asking, reply));
+      const finished = hit ?? (await build(submission, reply));
       // Answers that leave together wake their clients once, which costs more than making one does.
       if (hit) await endOfTurn();
       reply.code(finished.content ? 200 : 422);
