@@ -44,7 +44,7 @@ export interface GenerateOptions {
   /** Fills in the result's `origins`. */
   readonly map?: boolean;
   /** Lets a front end keep a function's body in memory only while `emit` runs. */
-  readonly aroundFunction?: (node: ir.FunctionDeclaration, emit: () => Doc) => Doc;
+  readonly aroundFunction?: ((node: ir.FunctionDeclaration, emit: () => Doc) => Doc) | undefined;
   /** Called as each node is finished, so children come before their parent. */
   readonly trace?: ((entry: TraceEntry) => void) | undefined;
 }
@@ -98,7 +98,9 @@ class Generator implements Context {
   constructor(program: ir.Program, backend: AnyBackend, options: GenerateOptions) {
     this.program = program;
     this.#at = program;
-    this.#options = options;
+    // A copy of one fixed shape: callers' objects vary, and each new shape would deoptimise every hook.
+    const { map = false, trace, aroundFunction } = options;
+    this.#options = { map, trace, aroundFunction };
     this.#lineage = lineageOf(backend);
     this.#plans = planAll(this.#lineage, options.templates ?? {});
     this.#names = new Names(program, namingOf(this.#lineage));

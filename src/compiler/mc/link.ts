@@ -112,7 +112,9 @@ function clashesWithRuntime(
   definitions: ReadonlyMap<string, Definition>,
   librarySymbols: ReadonlySet<string>,
 ): Set<string> {
-  const suspects = [...librarySymbols, ...BUILTIN_NAMES].filter((name) => definitions.has(name));
+  // Within one file, a `def` hides the built-in of its name.
+  const builtins = files.length > 1 ? BUILTIN_NAMES : [];
+  const suspects = [...librarySymbols, ...builtins].filter((name) => definitions.has(name));
   if (suspects.length === 0) return new Set();
   const used = new Set<string>();
   const usesLibrary = (): void => librarySymbols.forEach((name) => used.add(name));

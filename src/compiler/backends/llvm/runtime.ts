@@ -122,6 +122,7 @@ done:
 }`,
 
     // Prints what stands left of the last digit, in one column fewer, and then that digit.
+    // Unoptimised it is as fast as printf, and optimising it would slow every small compile.
     __kiln_print: `define internal void @__kiln_print(i64 %x, i64 %width) noinline optnone {
 entry:
   %head = sdiv i64 %x, 10
