@@ -25,8 +25,8 @@ const LOG_LEVELS = ["debug", "info", "warn", "error", "silent"];
 /** One worker process keeps about this many cores busy. */
 const CORES_PER_WORKER = 4;
 
-export function readSettings(env: NodeJS.ProcessEnv = process.env): Settings {
-  const text = (name: string): string | undefined => env[name]?.trim() || undefined;
+export function readSettings(): Settings {
+  const text = (name: string): string | undefined => process.env[name]?.trim() || undefined;
   const whole = (name: string, least: number, most: number): number | undefined => {
     const given = text(name);
     if (given === undefined) return undefined;

@@ -17,7 +17,13 @@ import { type ToolOptions, Tools } from "../toolchain/tools.ts";
 import { FrontEnd } from "./front-end.ts";
 import type { FrontEndTask, LinkNotes } from "./front-end-task.ts";
 import { Linker, linkModules, type Part } from "./link.ts";
-import { type BuildRequest, hashed, type Source, showsOwnCompiler } from "./request.ts";
+import {
+  type BuildRequest,
+  type HashedFile,
+  hashed,
+  type Source,
+  showsOwnCompiler,
+} from "./request.ts";
 import { requestKey, type StepRecord, type StepResult, Steps } from "./steps.ts";
 import { BuildStopped } from "./stopped.ts";
 import { ToolSteps } from "./tool-steps.ts";
@@ -108,7 +114,8 @@ class Build {
     if (!parts) return {};
     const linked = this.#note(await linkModules(this.#machinery.steps, parts, this.#signal));
     if (!linked.value || emit === "ir") return linked;
-    return this.#note(await this.#translateIr(sources[0].name, linked.value, "foreign", emit));
+    const module = hashed(sources[0].name, linked.value);
+    return this.#note(await this.#translateIr(module, "foreign", emit));
   }
 
   async #executable(): Promise<Made> {
@@ -143,11 +150,11 @@ class Build {
     const { steps } = this.#machinery;
     await this.#translateAll(
       sources.flatMap((source) => {
-        const { language, name, content } = source;
+        const { language } = source;
         if (language === "mc") return [];
         const result =
           language === "llvm"
-            ? this.#translateIr(name, content, "foreign", stage)
+            ? this.#translateIr(source, "foreign", stage)
             : translateC(steps, language, [source, ...headers], this.#options(stage), this.#signal);
         return [[source, result] as const];
       }),
@@ -163,7 +170,7 @@ class Build {
         source,
         isFinished
           ? Promise.resolve({ value: content, diagnostics: [] })
-          : this.#translateIr(source.name, content, templates ? "foreign" : "own", stage),
+          : this.#translateIr(hashed(source.name, content), templates ? "foreign" : "own", stage),
       ]),
     );
   }
@@ -193,18 +200,11 @@ class Build {
   }
 
   #translateIr(
-    name: string,
-    ir: Buffer,
+    module: HashedFile,
     origin: "own" | "foreign",
     stage: Stage,
   ): Promise<Result<Buffer>> {
-    return translateIr(
-      this.#machinery.steps,
-      hashed(name, ir),
-      origin,
-      this.#options(stage),
-      this.#signal,
-    );
+    return translateIr(this.#machinery.steps, module, origin, this.#options(stage), this.#signal);
   }
 
   #options(stage: Stage): CodegenOptions {

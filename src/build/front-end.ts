@@ -5,7 +5,7 @@ import { once } from "node:events";
 import { Worker } from "node:worker_threads";
 import { sizeOf } from "../sandbox/staging.ts";
 import { installedFile } from "../toolchain/installation.ts";
-import { type Cause, MAX_MEMORY_MIB, MAX_OUTPUT_MIB, secondsFor } from "../toolchain/tools.ts";
+import { type Cause, MAX_MEMORY_MIB, MAX_OUTPUT_MIB, timeFor } from "../toolchain/tools.ts";
 import { type FrontEndResult, type FrontEndTask, runFrontEnd } from "./front-end-task.ts";
 import { BuildStopped } from "./stopped.ts";
 
@@ -31,41 +31,36 @@ export class FrontEnd {
         if (!(error instanceof RangeError)) throw error;
       }
     }
-    const result = await this.#inThread(task, signal);
-    const isTooLarge = result.value?.outputs.some(
-      ({ length }) => length > MAX_OUTPUT_MIB * 2 ** 20,
-    );
-    if (isTooLarge) throw this.#stopped("file", task);
-    return result;
+    return this.#inThread(task, signal);
   }
 
   async #inThread(task: FrontEndTask, cancelled: AbortSignal | undefined): Promise<FrontEndResult> {
+    const time = timeFor(task.files, this.#seconds);
+    const stopped = (cause: Cause): BuildStopped =>
+      new BuildStopped(cause, task.files[0]?.name ?? "", time);
     const thread = this.#idle.pop() ?? startThread();
-    const late = AbortSignal.timeout(2000 * secondsFor(task.files, this.#seconds));
+    const late = AbortSignal.timeout(1000 * time.wallSeconds);
     const signal = cancelled ? AbortSignal.any([cancelled, late]) : late;
-    let isReusable = false;
+    let result: FrontEndResult | undefined;
     try {
       thread.ref();
       thread.postMessage(task);
-      const [result] = await once(thread, "message", { signal });
-      isReusable = sizeOf(task.files) < RETIRE_BYTES && !task.templates;
-      return result as FrontEndResult;
+      [result] = (await once(thread, "message", { signal })) as [FrontEndResult];
     } catch (error) {
       const { code, message } = error as NodeJS.ErrnoException;
-      if (late.aborted) throw this.#stopped("wall", task);
-      if (code === "ERR_WORKER_OUT_OF_MEMORY") throw this.#stopped("memory", task);
-      if (/^Invalid (string|array) length/.test(message)) throw this.#stopped("file", task);
+      if (late.aborted) throw stopped("wall");
+      if (code === "ERR_WORKER_OUT_OF_MEMORY") throw stopped("memory");
+      if (/^Invalid (string|array) length/.test(message)) throw stopped("file");
       throw error;
     } finally {
       // An idle thread does not keep the process alive.
       thread.unref();
-      if (isReusable) this.#idle.push(thread);
+      if (result && sizeOf(task.files) < RETIRE_BYTES && !task.templates) this.#idle.push(thread);
       else void thread.terminate();
     }
-  }
-
-  #stopped(cause: Cause, { files }: FrontEndTask): BuildStopped {
-    return new BuildStopped(cause, files[0]?.name ?? "", secondsFor(files, this.#seconds));
+    if (result.value?.outputs.some(({ length }) => length > MAX_OUTPUT_MIB * 2 ** 20))
+      throw stopped("file");
+    return result;
   }
 }
 

@@ -1,5 +1,5 @@
-// Reads the messages of gold, GNU ld and llvm-link into diagnostics. A linker knows objects and symbols but no
-// lines, so each message points at the place where its source first spells the symbol.
+// Reads the messages of gold, GNU ld and llvm-link into diagnostics. A linker knows objects and
+// symbols but no lines, so each message points where its source first spells the symbol.
 
 import type { Import } from "../compiler/mc/link.ts";
 import {
@@ -37,12 +37,7 @@ export function linkerDiagnostics(
       const blamed = mention || source;
       found.set(fault, imported?.ifMissing ?? aboutSymbol(blamed, symbol, isMissing));
     } else if (warning) {
-      const rendered = `${source.name}: warning: ${warning}`;
-      found.set(warning, {
-        ...fileError(source.name, "linker", warning),
-        severity: "warning",
-        rendered,
-      });
+      found.set(warning, fileError(source.name, "linker", warning, "warning"));
     }
   }
   return [...found.values()];

@@ -4,7 +4,7 @@ import { randomInt } from "node:crypto";
 import { renderDiagnostics } from "../compiler/source/diagnostic.ts";
 import { ToolchainError } from "../toolchain/discover.ts";
 import type { Builder } from "./builder.ts";
-import { type BuildOptions, resolveRequest, unnamedSource } from "./request.ts";
+import { resolveRequest, unnamedSource } from "./request.ts";
 
 const PROGRAMS = {
   mc: (n: number) => `def main() printdln(${n})`,
@@ -12,14 +12,10 @@ const PROGRAMS = {
   cpp: (n: number) => `#include <cstdio>\nint main() { std::printf("${n}%p", (void *)new int); }`,
 };
 
-export async function selfCheck(
-  builder: Builder,
-  language: keyof typeof PROGRAMS,
-  options: BuildOptions = { emit: "executable" },
-): Promise<void> {
+export async function selfCheck(builder: Builder, language: keyof typeof PROGRAMS): Promise<void> {
   const source = Buffer.from(PROGRAMS[language](randomInt(2 ** 47)));
   const { value, diagnostics } = await builder.build(
-    resolveRequest([unnamedSource(source, language)], options),
+    resolveRequest([unnamedSource(source, language)], { emit: "executable" }),
   );
   if (!value)
     throw new ToolchainError(

@@ -52,7 +52,7 @@ export class ToolSteps {
 
   conclude(result: ToolResult, file: string, diagnostics: readonly Diagnostic[]): Result<Buffer> {
     if (result.kind === "stopped") {
-      throw new BuildStopped(result.cause, file, result.seconds, diagnostics);
+      throw new BuildStopped(result.cause, file, result.time, diagnostics);
     }
     if (diagnostics.some(({ severity }) => severity === "error")) return { diagnostics };
     if (result.kind === "rejected") {

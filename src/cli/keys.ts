@@ -16,7 +16,7 @@ export function addKey(name: string, role: Role): void {
   if (keys.list().some((key) => key.name === name))
     throw usageError(`there is already a key called ${name}`);
   const wasOpen = !keys.required;
-  const { secret } = keys.add(name, role);
+  const secret = keys.add(name, role);
   console.error(`Added the ${role} key ${name}. Its secret is shown only this once.`);
   if (wasOpen) console.error("From now on, every request needs a key.");
   console.log(secret);

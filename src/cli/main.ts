@@ -97,7 +97,7 @@ try {
     process.exitCode = error.exitCode === 0 ? EXIT.success : EXIT.usage;
   else {
     const { status, message } = (await import("./explain.ts")).explain(error);
-    if (message) process.stderr.write(`kiln: ${message}\n`);
+    process.stderr.write(`kiln: ${message}\n`);
     process.exitCode = status;
   }
 }

@@ -1,7 +1,5 @@
 // Ctrl-C asks for a drain, and a second one, or SIGQUIT, insists.
 
-import { setMaxListeners } from "node:events";
-
 /** A terminal and npm both pass on one Ctrl-C, so signals this close together are one. */
 const ECHO_MS = 500;
 
@@ -12,7 +10,6 @@ export interface StopSignals {
 
 export function stopSignals(): StopSignals {
   const [asked, insisted] = [new AbortController(), new AbortController()];
-  setMaxListeners(0, asked.signal, insisted.signal);
   let first: number | undefined;
   const onSignal = (): void => {
     first ??= performance.now();

@@ -55,7 +55,7 @@ export class Parcels {
     return { options, files };
   }
 
-  /** The request is checked again, since anything that can reach Redis can add a job. */
+  /** Names, flags and sizes are checked again, since anything that can reach Redis can add a job. */
   unpack(build: string, { options, files, content }: BuildData): BuildRequest {
     const bytes =
       content === undefined ? readFileSync(this.#path(build)) : Buffer.from(content, "base64");

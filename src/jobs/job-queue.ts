@@ -21,6 +21,10 @@ export type Status =
   | { readonly state: "queued" | "running" | "failed" | "cancelled" | "expired" }
   | { readonly state: "done"; readonly outcome: BuildOutcome };
 
+export function isPending(state: Status["state"]): state is "queued" | "running" {
+  return state === "queued" || state === "running";
+}
+
 export interface Submission {
   readonly id: string;
   readonly owner: string;
@@ -134,7 +138,7 @@ export class JobQueue {
         const status = asSeenBy(ticket, news);
         state = status.state;
         onChange?.(status);
-        if (state === "queued" || state === "running") return;
+        if (isPending(state)) return;
         stop();
         resolve(status);
       };
@@ -150,8 +154,7 @@ export class JobQueue {
   /** A job that has ended stays as it is. Its build is stopped only if no other job waits for it. */
   async cancel(ticket: Ticket): Promise<Status> {
     const status = await this.status(ticket);
-    if ("outcome" in ticket || (status.state !== "queued" && status.state !== "running"))
-      return status;
+    if ("outcome" in ticket || !isPending(status.state)) return status;
     const isAbandoned = await this.#tickets.leave(ticket);
     // BullMQ removes only a build that is not running; the message stops one that is.
     const isRemoved =

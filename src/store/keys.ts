@@ -4,7 +4,6 @@
 import { randomBytes, randomUUID } from "node:crypto";
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { LRUCache } from "lru-cache";
 import type { DataFolder } from "./data-folder.ts";
 import { isPresent, readIfPresent, writeAtomically } from "./files.ts";
 import { sha256 } from "./hash.ts";
@@ -25,14 +24,9 @@ export interface Key {
 
 export class KeyStore {
   readonly #folder: string;
-  /** A busy server asks thousands of times a second. */
-  readonly #justRead = new LRUCache<string, { key: Key | undefined }>({
-    max: 1000,
-    ttl: FRESH_MS,
-    ttlResolution: 0,
-  });
-  #required = false;
-  #checkedAt = -Infinity;
+  /** What was read in the last moment, as a busy server asks thousands of times a second. */
+  readonly #justRead = new Map<string, unknown>();
+  #readSince = 0;
 
   constructor(data: DataFolder) {
     this.#folder = join(data.kept, "keys");
@@ -40,27 +34,24 @@ export class KeyStore {
 
   /** True from the first key on: revoking the last key must not open the server to everyone. */
   get required(): boolean {
-    const now = performance.now();
-    if (now - this.#checkedAt > FRESH_MS)
-      [this.#required, this.#checkedAt] = [isPresent(this.#folder), now];
-    return this.#required;
+    return this.#fresh(this.#folder, isPresent);
   }
 
-  /** The secret is not stored, and cannot be had again. */
-  add(name: string, role: Role): { key: Key; secret: string } {
+  /** Gives the secret, which is not stored and cannot be had again. */
+  add(name: string, role: Role): string {
     const secret = `kiln_${randomBytes(32).toString("base64url")}`;
-    const key = { id: randomUUID().slice(-12), name, role, createdAt: new Date().toISOString() };
+    const key: Key = {
+      id: randomUUID().slice(-12),
+      name,
+      role,
+      createdAt: new Date().toISOString(),
+    };
     writeAtomically(this.#pathOf(secret), JSON.stringify(key), true);
-    return { key, secret };
+    return secret;
   }
 
   find(secret: string): Key | undefined {
-    const path = this.#pathOf(secret);
-    const known = this.#justRead.get(path);
-    if (known) return known.key;
-    const key = read(path);
-    this.#justRead.set(path, { key });
-    return key;
+    return this.#fresh(this.#pathOf(secret), read);
   }
 
   list(): Key[] {
@@ -70,6 +61,16 @@ export class KeyStore {
 
   revoke(id: string): void {
     for (const path of this.#paths()) if (read(path)?.id === id) rmSync(path);
+  }
+
+  #fresh<T>(path: string, look: (path: string) => T): T {
+    const now = performance.now();
+    if (now - this.#readSince > FRESH_MS) {
+      this.#justRead.clear();
+      this.#readSince = now;
+    }
+    if (!this.#justRead.has(path)) this.#justRead.set(path, look(path));
+    return this.#justRead.get(path) as T;
   }
 
   #paths(): string[] {

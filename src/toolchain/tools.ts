@@ -20,7 +20,7 @@ export type ToolResult =
   | {
       readonly kind: "stopped";
       readonly cause: Cause;
-      readonly seconds: number;
+      readonly time: TimeLimit;
       readonly log: string;
     };
 
@@ -35,9 +35,15 @@ export interface ToolOptions {
   readonly cpuSeconds: number;
 }
 
-/** The CPU time that a step gets for its input. Its wall time is twice that. */
-export function secondsFor(files: readonly InputFile[], perMiB: number): number {
-  return perMiB * Math.min(10, Math.max(1, Math.ceil(sizeOf(files) / 2 ** 20)));
+export interface TimeLimit {
+  readonly cpuSeconds: number;
+  readonly wallSeconds: number;
+}
+
+/** The time that a step gets for its input. */
+export function timeFor(files: readonly InputFile[], secondsPerMiB: number): TimeLimit {
+  const cpuSeconds = secondsPerMiB * Math.min(10, Math.max(1, Math.ceil(sizeOf(files) / 2 ** 20)));
+  return { cpuSeconds, wallSeconds: 2 * cpuSeconds };
 }
 
 const GATE = "arguments";
@@ -125,15 +131,16 @@ export class Tools {
     files: readonly InputFile[],
     signal: AbortSignal | undefined,
   ): Promise<ToolResult> {
-    const seconds = secondsFor(files, this.#cpuSeconds);
+    const time = timeFor(files, this.#cpuSeconds);
+    const { cpuSeconds, wallSeconds } = time;
     const work = async (sandbox: Sandbox): Promise<ToolResult> => {
-      const outcome = await sandbox.turn({ files, input, wallMs: 2000 * seconds, signal });
-      return interpret(outcome, seconds, () => sandbox.take("output"));
+      const outcome = await sandbox.turn({ files, input, wallMs: 1000 * wallSeconds, signal });
+      return interpret(outcome, time, () => sandbox.take("output"));
     };
     return this.#slots(() => {
       signal?.throwIfAborted();
-      if (seconds === spec.limits.cpuSeconds) return this.#pool.use(spec, work);
-      return this.#pool.useOnce({ ...spec, limits: { ...spec.limits, cpuSeconds: seconds } }, work);
+      if (cpuSeconds === spec.limits.cpuSeconds) return this.#pool.use(spec, work);
+      return this.#pool.useOnce({ ...spec, limits: { ...spec.limits, cpuSeconds } }, work);
     });
   }
 
@@ -166,7 +173,7 @@ export class Tools {
 
 function interpret(
   outcome: Outcome,
-  seconds: number,
+  time: TimeLimit,
   output: () => Buffer | undefined,
 ): ToolResult {
   if (outcome.kind === "waiting") throw new Error("a tool with one gate asked for a second");
@@ -177,8 +184,12 @@ function interpret(
   if (outcome.kind === "exited" && outcome.status === 0)
     return { kind: "succeeded", output: output(), log };
   const cause = outcome.kind === "limit" ? outcome.limit : causeOf(outcome.status, log);
-  return cause ? { kind: "stopped", cause, seconds, log } : { kind: "rejected", log };
+  return cause ? { kind: "stopped", cause, time, log } : { kind: "rejected", log };
 }
+
+const OUT_OF_MEMORY =
+  /(: out of memory|what\(\): +std::bad_alloc|: Cannot allocate memory|: memory exhausted)$/m;
+const OUT_OF_SPACE = /: (No space left on device|File too large)$/m;
 
 function causeOf(status: number, log: string): Cause | undefined {
   // A message about a place in the source may quote anything, and so may the lines below it.
@@ -186,13 +197,8 @@ function causeOf(status: number, log: string): Cause | undefined {
     .split("\n")
     .filter((line) => !/^\s|:\d+:\d+: /.test(line))
     .join("\n");
-  if (
-    /(: out of memory|what\(\): +std::bad_alloc|: Cannot allocate memory|: memory exhausted)$/m.test(
-      own,
-    )
-  )
-    return "memory";
-  if (/: (No space left on device|File too large)$/m.test(own)) return "file";
+  if (OUT_OF_MEMORY.test(own)) return "memory";
+  if (OUT_OF_SPACE.test(own)) return "file";
   // The verifier ends LLVM as a crash would, but what it finds is an ordinary fault in the IR.
   if (/Broken (module|function) found/.test(own)) return undefined;
   return status !== 1 || own.includes("frontend command failed") ? "crash" : undefined;

@@ -218,6 +218,9 @@ describe("jobs", () => {
       cached: false,
     });
     expect((await cancel(body.id)).body).toEqual(finished);
+    const late = await send(`/v1/jobs/${body.id}/events`);
+    expect(late.headers.get("content-type")).toBe("text/event-stream");
+    expect(await late.text()).toBe(events.slice(events.indexOf("event: done")));
   });
 
   test("a compile error is done, and an unknown job is 404", async () => {

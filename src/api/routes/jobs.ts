@@ -1,6 +1,6 @@
 import { PassThrough } from "node:stream";
 import Type from "typebox";
-import type { Status } from "../../jobs/job-queue.ts";
+import { isPending, type Status } from "../../jobs/job-queue.ts";
 import type { Ticket } from "../../jobs/tickets.ts";
 import type { App, Dependencies } from "../dependencies.ts";
 import { noSuchJob, presentJob } from "../present.ts";
@@ -8,6 +8,10 @@ import { answer, Job, JobParams, PROBLEMS } from "../schemas.ts";
 import { whileWaiting } from "../waiting.ts";
 
 const KEEP_ALIVE_MS = 15_000;
+
+function eventOf(job: Job): string {
+  return `event: ${job.state}\ndata: ${JSON.stringify(job)}\n\n`;
+}
 
 export function jobRoutes(app: App, { service, stopping }: Dependencies): void {
   const common = {
@@ -61,13 +65,15 @@ export function jobRoutes(app: App, { service, stopping }: Dependencies): void {
   app.get("/v1/jobs/:id/events", { schema: following }, async (request, reply) => {
     const ticket = await find(request);
     // A job that is gone gets its 404 or 410 before the stream starts.
-    await presentJob(service, ticket, await service.queue.status(ticket));
+    const first = await presentJob(service, ticket, await service.queue.status(ticket));
+    reply.type("text/event-stream").header("cache-control", "no-store");
+    if (!isPending(first.state)) return reply.send(Buffer.from(eventOf(first)));
+
     const stream = new PassThrough();
     const keepAlive = setInterval(() => stream.write(":\n\n"), KEEP_ALIVE_MS);
-    const send = (job: Job): void =>
-      void stream.write(`event: ${job.state}\ndata: ${JSON.stringify(job)}\n\n`);
+    const send = (job: Job): void => void stream.write(eventOf(job));
     const onChange = ({ state }: Status): void => {
-      if (state === "queued" || state === "running") send({ id: ticket.id, state });
+      if (isPending(state)) send({ id: ticket.id, state });
     };
     const signal = whileWaiting(reply, stopping);
     void service.queue
@@ -83,6 +89,6 @@ export function jobRoutes(app: App, { service, stopping }: Dependencies): void {
         clearInterval(keepAlive);
         stream.end();
       });
-    return reply.type("text/event-stream").header("cache-control", "no-store").send(stream);
+    return reply.send(stream);
   });
 }

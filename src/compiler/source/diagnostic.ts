@@ -97,10 +97,15 @@ function passage(source: SourceFile, at: Span, heading: string): string {
   return `${source.name}:${line}:${column}: ${printable(heading)}\n${excerpt(source, at)}`;
 }
 
-/** An error about a file as a whole. */
-export function fileError(file: string, code: string, message: string): Diagnostic {
-  const rendered = `${file}: error: ${printable(message)}`;
-  return { severity: "error", code, message, file, line: 1, column: 1, rendered };
+/** A fault of a file as a whole. */
+export function fileError(
+  file: string,
+  code: string,
+  message: string,
+  severity: Severity = "error",
+): Diagnostic {
+  const rendered = `${file}: ${severity}: ${printable(message)}`;
+  return { severity, code, message, file, line: 1, column: 1, rendered };
 }
 
 export function renderDiagnostics(diagnostics: readonly Diagnostic[]): string {

@@ -35,7 +35,8 @@ export const llvm = defineBackend({
     ...control,
     ...memory,
 
-    IntType: ({ bits }) => (bits === 64 ? "i64" : `i${bits}`), // The common case needs no new string.,
+    // The common case needs no new string.
+    IntType: ({ bits }) => (bits === 64 ? "i64" : `i${bits}`),
     FloatType: () => "double",
     TextType: () => "ptr",
     ArrayType: ({ length, element }, cx) => `[${length} x ${spell(element, cx)}]`,
