@@ -11,12 +11,9 @@ import { type Import, importsOf, link } from "./mc/link.ts";
 import { type ForeignSymbols, type Linkable, Unit } from "./mc/lower.ts";
 import { parse } from "./mc/parser.ts";
 import { mostImportant, Reporter, type Result } from "./source/diagnostic.ts";
-import { SourceFile } from "./source/source-file.ts";
+import { SourceFile, type SourceText } from "./source/source-file.ts";
 
-export interface SourceText {
-  readonly name: string;
-  readonly text: string;
-}
+export type { SourceText };
 
 export interface CompileOptions extends GenerateOptions {
   /** A dump, or a back end; LLVM IR by default. */

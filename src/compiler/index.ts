@@ -1,5 +1,7 @@
 // `kiln/compiler`: Kiln's own compilers as a library.
 
+export { type CheckOptions, checkFormats, importsOf } from "./bgn/check.ts";
+export { compileFormats, type FormatOptions } from "./bgn/compile.ts";
 export {
   type Compiled,
   type CompileOptions,

@@ -2,6 +2,7 @@
 // JSON cannot hold are strings.
 
 import { plain } from "../codegen/generate.ts";
+import type { Named } from "../codegen/names.ts";
 import type * as ir from "../ir/nodes.ts";
 import type { SourceFile, Span } from "../source/source-file.ts";
 
@@ -19,6 +20,7 @@ function treeToJson(tree: object, source: SourceFile, replace?: Replace): string
     if (typeof value === "number" && Object.is(value, -0)) return "-0";
     if (typeof value === "number" && !Number.isFinite(value)) return String(value);
     if (typeof value !== "object" || value === null) return value;
+    if (value instanceof Uint8Array) return Array.from(value);
     const replaced = replace?.(key, value) ?? value;
     if (!isSpan(replaced)) return replaced;
     const { start, end: _, ...fields } = replaced;
@@ -31,13 +33,34 @@ function isSpan(value: unknown): value is Span {
   return typeof value === "object" && value !== null && "start" in value;
 }
 
+const REFERENCES = new Set(["callee", "owner", "field", "member", "variant", "struct", "entry"]);
+/** These mean nothing for MC. */
+const FOR_FORMATS = {
+  statements: undefined,
+  role: undefined,
+  owner: undefined,
+  self: undefined,
+  effects: undefined,
+  unused: undefined,
+};
+
 /** A variable is spelt out where it first appears, and is its `id` from then on. */
-export function programToJson({ source, globals, functions }: ir.Program): string {
+export function programToJson({
+  source,
+  language,
+  enums,
+  structs,
+  globals,
+  functions,
+}: ir.Program): string {
   const ids = new Map<object, number>();
   const types = new Map<object, string>();
-  const tree = { kind: "Program", file: source.name, globals, functions };
-  return treeToJson(tree, source, (key, value) => {
-    if (key === "callee") return (value as ir.FunctionDeclaration).name;
+  const rest =
+    language === "mc"
+      ? { globals, functions: functions.map((each) => ({ ...each, ...FOR_FORMATS })) }
+      : { enums, structs, globals, functions };
+  return treeToJson({ kind: "Program", file: source.name, ...rest }, source, (key, value) => {
+    if (REFERENCES.has(key)) return (value as Named).name;
     if (key === "type" || key === "result") {
       if (!types.has(value)) types.set(value, plain(value as ir.Type));
       return types.get(value);

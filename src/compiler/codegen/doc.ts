@@ -14,10 +14,11 @@ interface Sourced {
 }
 
 export function doc(texts: TemplateStringsArray, ...holes: (Doc | number | bigint)[]): Doc {
-  return texts.flatMap((text, index) => {
-    const hole = holes[index] ?? "";
-    return [text, typeof hole === "object" ? hole : String(hole)];
-  });
+  const pieces: Doc[] = [texts[0] ?? ""];
+  holes.forEach((hole, index) =>
+    pieces.push(typeof hole === "object" ? hole : String(hole), texts[index + 1] ?? ""),
+  );
+  return pieces;
 }
 
 export function join(docs: readonly Doc[], separator: Doc): Doc {
@@ -32,6 +33,26 @@ export function indent(indented: Doc): Doc {
 /** One item to a line, between braces. */
 export function braces(items: readonly Doc[]): Doc {
   return ["{", indent(items.map((item) => ["\n", item])), "\n}"];
+}
+
+/** A list that goes on one line if it is short, and otherwise has one item to a line. */
+export function fitted(open: string, items: readonly Doc[], close: string, padding = ""): Doc {
+  const texts = items.map(flat);
+  if (texts.length === 0) return open + close;
+  const line = texts.join(", ");
+  if (line.length <= 60 && !line.includes("\n")) return open + padding + line + padding + close;
+  const isTable = texts.every((text) => /^-?\d\w*$/.test(text));
+  const rows = isTable
+    ? (line.match(/(?:[^ ]+ ?){1,8}/g) ?? []).map((row) => row.replace(/,? ?$/, ""))
+    : items;
+  return [open, indent(rows.map((row) => ["\n", row, ","])), "\n", close];
+}
+
+export function isEmpty(node: Doc): boolean {
+  if (typeof node === "string") return node === "";
+  return isSequence(node)
+    ? node.every(isEmpty)
+    : isEmpty("indented" in node ? node.indented : node.doc);
 }
 
 export interface Printed {
@@ -68,13 +89,18 @@ class Printer {
   }
 
   #writeLines(text: string, margin: string, origin: Span | undefined): void {
+    if (!text.includes("\n")) return this.#writeLine(text, margin, origin);
     text.split("\n").forEach((line, index) => {
       if (index > 0) this.#write("\n");
-      if (line === "") return;
-      if (this.pieces.at(-1)?.endsWith("\n") ?? true) this.#write(margin);
-      if (origin) this.marks.push({ offset: this.#length, origin });
-      this.#write(line);
+      this.#writeLine(line, margin, origin);
     });
+  }
+
+  #writeLine(line: string, margin: string, origin: Span | undefined): void {
+    if (line === "") return;
+    if (this.pieces.at(-1)?.endsWith("\n") ?? true) this.#write(margin);
+    if (origin) this.marks.push({ offset: this.#length, origin });
+    this.#write(line);
   }
 
   #write(text: string): void {

@@ -1,28 +1,31 @@
 // Runs a back end over a program.
 
+import { emptyProgram } from "../ir/build.ts";
 import type * as ir from "../ir/nodes.ts";
-import { fileError, locate, type Result } from "../source/diagnostic.ts";
+import { failureOf } from "../ir/passes/flatten.ts";
+import { locate, type Result } from "../source/diagnostic.ts";
 import { SourceFile, type Span } from "../source/source-file.ts";
-import { quote } from "../source/wording.ts";
 import {
   type AnyBackend,
   type Context,
-  type Named,
+  type MethodPlacement,
   pass,
   type Templates,
   type Wrappers,
 } from "./backend.ts";
-import { type Doc, flat, type Printed, print } from "./doc.ts";
+import { type Doc, flat, isEmpty, type Printed, print } from "./doc.ts";
 import { GenerationError } from "./failure.ts";
-import { Names } from "./names.ts";
+import { type Named, Names } from "./names.ts";
+import { isDelimited, usedParts } from "./text.ts";
 import {
   expectDoc,
   lineageOf,
   namingOf,
   type Plan,
   type Plans,
-  planAll,
+  plansFor,
   rework,
+  settleFlags,
   surround,
   type Tier,
   tier,
@@ -62,17 +65,11 @@ export function generate(
   }
 }
 
+const PLAIN: AnyBackend = { name: "plain" };
+
 /** A type or an expression in the plain notation, for messages and diagrams. */
 export function plain(node: ir.Type | ir.Expression, source = new SourceFile("", "")): string {
-  const empty: ir.Program = {
-    kind: "Program",
-    start: 0,
-    end: 0,
-    source,
-    globals: [],
-    functions: [],
-  };
-  return flat(new Generator(empty, { name: "plain" }, {}).emit(node));
+  return flat(new Generator(emptyProgram(source), PLAIN, {}).emit(node));
 }
 
 class Generator implements Context {
@@ -80,7 +77,10 @@ class Generator implements Context {
   readonly state: unknown;
   readonly flags: Readonly<Record<string, string>>;
   readonly quote: (text: string) => string;
+  readonly runtime: Doc[] = [];
+  readonly methodPlacement: MethodPlacement;
   phase = "";
+  #methods: Map<ir.Struct | null, ir.FunctionDeclaration[]> | undefined;
   readonly #lineage: readonly AnyBackend[];
   readonly #options: GenerateOptions;
   readonly #plans: Plans;
@@ -95,19 +95,21 @@ class Generator implements Context {
   #node: ir.Node | undefined;
   #depth = 0;
 
-  constructor(program: ir.Program, backend: AnyBackend, options: GenerateOptions) {
+  constructor(given: ir.Program, backend: AnyBackend, options: GenerateOptions) {
+    this.#lineage = lineageOf(backend);
+    const program = this.#inherited("prepare")?.(given) ?? given;
     this.program = program;
     this.#at = program;
     // A copy of one fixed shape: callers' objects vary, and each new shape would deoptimise every hook.
     const { map = false, trace, aroundFunction } = options;
     this.#options = { map, trace, aroundFunction };
-    this.#lineage = lineageOf(backend);
-    this.#plans = planAll(this.#lineage, options.templates ?? {});
-    this.#names = new Names(program, namingOf(this.#lineage));
+    this.#plans = plansFor(backend, options.templates);
+    this.flags = settleFlags(backend, options.flags ?? {}, program.source.name);
+    this.#names = new Names(program, namingOf(this.#lineage, this.flags));
+    this.methodPlacement = this.#inherited("methods") ?? "after";
     this.#indentation = this.#inherited("indentation");
     this.quote = this.#inherited("quote") ?? ((text) => JSON.stringify(text));
     this.state = Object.assign({}, ...this.#lineage.toReversed().map((each) => each.state?.()));
-    this.flags = this.#settleFlags(options.flags ?? {});
   }
 
   run(): Printed {
@@ -117,17 +119,39 @@ class Generator implements Context {
         return this.emit(this.program);
       });
     const plan = surround(this.#lineage, "run", tier("run", everyPhase));
-    return print(this.#follow(plan, this.program), this.#indentation);
+    const output = this.#follow(plan, this.program);
+    const parts = this.#inherited("runtime")?.(this as never);
+    if (parts) this.runtime.push(usedParts(parts, flat(output)));
+    return print(output, this.#indentation);
   }
 
   emit(node: ir.Node): Doc {
     const { kind } = node;
     const plan = this.#plans[kind] ?? this.fail("a hook tried to emit what is not a node");
     const outer = this.#at;
-    if (plan.hasSpan) this.#at = node as Span;
+    if (plan.hasSpan && (node as Span).end > 0) this.#at = node as Span;
     const output = kind === "Function" ? this.#emitFunction(plan, node) : this.#follow(plan, node);
     this.#at = outer;
     return output;
+  }
+
+  operand(node: ir.Expression): Doc {
+    const output = this.emit(node);
+    return isDelimited(output) ? output : ["(", output, ")"];
+  }
+
+  lines(statements: readonly ir.Statement[]): Doc[] {
+    return statements.map((node) => this.emit(node)).filter((output) => !isEmpty(output));
+  }
+
+  methodsOf(struct: ir.Struct): readonly ir.FunctionDeclaration[] {
+    if (!this.#methods) {
+      this.#methods = new Map();
+      for (const each of this.program.functions) {
+        if (!this.#methods.get(each.owner)?.push(each)) this.#methods.set(each.owner, [each]);
+      }
+    }
+    return this.#methods.get(struct) ?? [];
   }
 
   fallback(node: ir.Node): Doc {
@@ -149,13 +173,16 @@ class Generator implements Context {
     return this.#names.fresh(hint);
   }
 
+  topLevelName(hint: string): string {
+    return this.#names.topLevel(hint);
+  }
+
   located(doc: Doc): Doc {
     return this.#options.map && this.#at !== this.program ? { from: this.#at, doc } : doc;
   }
 
-  failureOf({ failure, start }: ir.Guard): string {
-    const { line, column } = this.program.source.position(start);
-    return `runtime error: ${failure} at ${line}:${column}`;
+  failureOf(guard: ir.Guard): string {
+    return failureOf(guard, this.program.source);
   }
 
   fail(message: string, at: Span = this.#at): never {
@@ -206,15 +233,5 @@ class Generator implements Context {
 
   #inherited<K extends keyof AnyBackend>(setting: K): AnyBackend[K] | undefined {
     return this.#lineage.find((backend) => backend[setting] !== undefined)?.[setting];
-  }
-
-  #settleFlags(given: Readonly<Record<string, string>>): Record<string, string> {
-    const declared = this.#lineage.toReversed().flatMap(({ flags }) => Object.entries(flags ?? {}));
-    const defaults = Object.fromEntries(declared.map(([name, flag]) => [name, flag.default]));
-    const unknown = Object.keys(given).find((name) => !Object.hasOwn(defaults, name));
-    if (unknown === undefined) return { ...defaults, ...given };
-    const known = declared.map(([name, flag]) => `${name} (${flag.description})`).join(", ");
-    const message = `the back end has no flag ${quote(unknown)}; it has ${known || "none"}`;
-    throw new GenerationError(fileError(this.program.source.name, "unknown-flag", message));
   }
 }

@@ -1,7 +1,7 @@
 // The middle tier: text with holes. A template is checked against its node's shape when it is
 // loaded, and can do nothing but print that node's fields, so a request may bring its own.
 //
-//   {{field}}  {{fallback}}
+//   {{field}}  {{(field)}}  {{fallback}}
 //   {{#each list ", "}} {{this}} {{/each}}
 //   {{#if field}} {{else}} {{/if}}    {{#if operator == "+"}} {{/if}}
 //   {{#indent}} {{/indent}}
@@ -11,9 +11,10 @@ import { type Fields, fieldOf, isList, SHAPES, type Shape } from "../ir/shapes.t
 import { locate } from "../source/diagnostic.ts";
 import { SourceFile, type Span } from "../source/source-file.ts";
 import { didYouMean, quote } from "../source/wording.ts";
-import type { Context, Named } from "./backend.ts";
+import type { Context } from "./backend.ts";
 import { type Doc, indent, join } from "./doc.ts";
 import { GenerationError } from "./failure.ts";
+import type { Named } from "./names.ts";
 
 const MAX_TEMPLATE_NESTING = 32;
 const TAG = /\{\{(?!\{)(.*?)(\}\}|$)/gm;
@@ -79,10 +80,15 @@ class TemplateParser {
   #hole(tag: string, shapes: readonly Shape[], at: Span): Render {
     if (tag === "fallback") return ([node], cx) => cx.fallback(node as ir.Node);
     if (tag === "else" || tag.startsWith("/")) this.#fail(`${quote(tag)} closes nothing here`, at);
-    const { shape, read } = this.#field(tag, shapes, at);
+    const operand = /^\((.*)\)$/.exec(tag)?.[1];
+    const { shape, read } = this.#field(operand ?? tag, shapes, at);
     if (typeof shape !== "string")
       return this.#fail(`${quote(tag)} needs \`#each\` or a field`, at);
-    if (shape === "own name") return ([node], cx) => cx.name(node as Named);
+    if (shape === "data") return this.#fail(`${quote(tag)} can be used only by a hook`, at);
+    if (operand && shape !== "node")
+      return this.#fail("only a child can be put in parentheses", at);
+    if (operand)
+      return (scopes, cx) => (read(scopes) ? cx.operand(read(scopes) as ir.Expression) : "");
     return (scopes, cx) => show(read(scopes), shape, cx);
   }
 
@@ -111,7 +117,7 @@ class TemplateParser {
     if (!isList(shape)) return this.#fail("`#each` needs a list", at);
     const body = this.#sequence([...shapes, shape[0]], ["/each"], at).render;
     return (scopes, cx) => {
-      const items = (read(scopes) as unknown[]).map((item) => body([...scopes, item], cx));
+      const items = ((read(scopes) ?? []) as unknown[]).map((item) => body([...scopes, item], cx));
       return join(items, separator);
     };
   }
@@ -143,8 +149,10 @@ class TemplateParser {
       }
       shape = fields[step] as Shape;
     }
+    // A name is asked of the declaration itself.
+    const route = shape === "own name" ? steps.slice(0, -1) : steps;
     const read = (scopes: readonly unknown[]): unknown =>
-      steps.reduce((value, step) => value && fieldOf(value, step), scopes[level]);
+      route.reduce((value, step) => value && fieldOf(value, step), scopes[level]);
     return { shape, read };
   }
 
@@ -154,22 +162,20 @@ class TemplateParser {
 }
 
 function fieldsOf(shape: Shape): Fields {
-  if (shape === "node" || shape === "type") return { kind: "plain" };
-  if (shape === "name") return { type: "type" };
+  if (shape === "node") return { kind: "plain", type: "type" };
+  if (shape === "type") return { kind: "plain", bits: "plain", signed: "plain" };
+  if (shape === "name") return { type: "type", struct: "name" };
   return typeof shape === "string" || isList(shape) ? {} : shape;
 }
 
-function show(
-  value: unknown,
-  shape: Exclude<Extract<Shape, string>, "own name">,
-  cx: Context,
-): Doc {
+function show(value: unknown, shape: Exclude<Extract<Shape, string>, "data">, cx: Context): Doc {
   if (value === null || value === undefined) return "";
   switch (shape) {
     case "node":
     case "type":
       return cx.emit(value as ir.Node);
     case "name":
+    case "own name":
       return cx.name(value as Named);
     case "text":
       return cx.quote(value as string);

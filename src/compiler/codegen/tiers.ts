@@ -4,7 +4,14 @@ import type * as ir from "../ir/nodes.ts";
 import { isKind, SHAPES } from "../ir/shapes.ts";
 import { fileError } from "../source/diagnostic.ts";
 import { didYouMean, quote } from "../source/wording.ts";
-import { type AnyBackend, type Context, pass, type Templates, type Wrappers } from "./backend.ts";
+import {
+  type AnyBackend,
+  type Context,
+  type FlagDeclaration,
+  pass,
+  type Templates,
+  type Wrappers,
+} from "./backend.ts";
 import { defaultHooks, defaultWrappers } from "./defaults.ts";
 import type { Doc } from "./doc.ts";
 import { GenerationError } from "./failure.ts";
@@ -34,7 +41,16 @@ export function lineageOf(backend: AnyBackend): AnyBackend[] {
   return backend.extends ? [backend, ...lineageOf(backend.extends)] : [backend];
 }
 
-export function planAll(lineage: readonly AnyBackend[], overrides: Templates): Plans {
+const PLANS = new WeakMap<AnyBackend, Plans>();
+
+export function plansFor(backend: AnyBackend, overrides: Templates = {}): Plans {
+  if (Object.keys(overrides).length > 0) return planAll(lineageOf(backend), overrides);
+  const plans = PLANS.get(backend) ?? planAll(lineageOf(backend), {});
+  PLANS.set(backend, plans);
+  return plans;
+}
+
+function planAll(lineage: readonly AnyBackend[], overrides: Templates): Plans {
   const kinds = Object.keys(SHAPES).filter(isKind);
   checkKeys(overrides, kinds);
   for (const { hooks, templates, before, after, wrappers } of lineage) {
@@ -73,9 +89,49 @@ export function wrapperTiers(lineage: readonly AnyBackend[], part: keyof Wrapper
 }
 
 /** A back end adds to the rules of the one that it extends. */
-export function namingOf(lineage: readonly AnyBackend[]): NamingRules {
-  const rules = lineage.toReversed().map(({ naming }) => naming ?? {});
-  return Object.assign({}, ...rules, { reserved: rules.flatMap(({ reserved }) => reserved ?? []) });
+export function namingOf(
+  lineage: readonly AnyBackend[],
+  flags: Readonly<Record<string, string>>,
+): NamingRules {
+  const rules = lineage
+    .toReversed()
+    .map(({ naming }) => (typeof naming === "function" ? naming(flags) : (naming ?? {})));
+  const [reserved, library] = (["reserved", "library"] as const).map((list) =>
+    rules.flatMap((each) => each[list] ?? []),
+  );
+  return Object.assign({}, ...rules, { reserved, library });
+}
+
+export function flagsOf(backend: AnyBackend): Record<string, FlagDeclaration> {
+  return Object.assign(
+    {},
+    ...lineageOf(backend)
+      .toReversed()
+      .map(({ flags }) => flags),
+  );
+}
+
+export function settleFlags(
+  backend: AnyBackend,
+  given: Readonly<Record<string, string>>,
+  file: string,
+): Record<string, string> {
+  const declared = new Map(Object.entries(flagsOf(backend)));
+  for (const [name, value] of Object.entries(given)) {
+    const flag = declared.get(name);
+    if (flag && (flag.pattern?.test(value) ?? true)) continue;
+    const known = Array.from(
+      declared,
+      ([each, { description }]) => `${each} (${description})`,
+    ).join(", ");
+    const message = flag
+      ? `the flag ${quote(name)} is ${flag.description}, and cannot be ${quote(value)}`
+      : `the back end has no flag ${quote(name)}; it has ${known || "none"}`;
+    throw new GenerationError(fileError(file, flag ? "bad-flag" : "unknown-flag", message));
+  }
+  return Object.fromEntries(
+    Array.from(declared, ([name, flag]) => [name, given[name] ?? flag.default]),
+  );
 }
 
 // Templates from a request, and back ends in JavaScript, have no type checker to say these things.

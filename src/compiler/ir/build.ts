@@ -1,8 +1,60 @@
 // Makes IR nodes, folding operations on constants on the way.
 
-import type { Span } from "../source/source-file.ts";
+import type { SourceFile, Span } from "../source/source-file.ts";
 import type * as ir from "./nodes.ts";
-import { F64, I64 } from "./nodes.ts";
+import { F64, I64 } from "./types.ts";
+
+export const NO_EFFECTS: ir.Effects = {
+  fails: false,
+  allocates: false,
+  usesStream: false,
+  usesState: false,
+  changesSelf: false,
+};
+
+export function emptyProgram(source: SourceFile): ir.Program {
+  return {
+    kind: "Program",
+    start: 0,
+    end: source.text.length,
+    source,
+    language: "mc",
+    globals: [],
+    functions: [],
+    enums: [],
+    structs: [],
+    state: null,
+    entry: null,
+    isStructured: false,
+  };
+}
+
+export function declareFunction(
+  { name, start, end }: Span & { readonly name: string },
+  linkage: ir.Linkage,
+  parameters: readonly ir.Variable[],
+  result: ir.Type,
+  locals: ir.Variable[] = [],
+): ir.FunctionDeclaration {
+  return {
+    kind: "Function",
+    start,
+    end,
+    name,
+    symbol: name,
+    linkage,
+    parameters,
+    result,
+    locals,
+    body: null,
+    statements: null,
+    role: "function",
+    owner: null,
+    self: null,
+    effects: NO_EFFECTS,
+    unused: [],
+  };
+}
 
 export function int(value: bigint, { start, end }: Span): ir.IntLiteral {
   return { kind: "IntLiteral", type: I64, start, end, value };
@@ -134,7 +186,7 @@ function truth(holds: boolean, at: Span): ir.IntLiteral {
 
 type Operation<T, R = T> = (a: T, b: T) => R;
 
-const COMPARISONS: Record<ir.Comparison, Operation<bigint | number, boolean>> = {
+export const COMPARISONS: Record<ir.Comparison, Operation<bigint | number, boolean>> = {
   "<": (a, b) => a < b,
   "<=": (a, b) => a <= b,
   ">": (a, b) => a > b,
@@ -145,7 +197,7 @@ const COMPARISONS: Record<ir.Comparison, Operation<bigint | number, boolean>> = 
 
 const COMPARISON_OPERATORS = new Set(Object.keys(COMPARISONS));
 
-const ON_INTEGERS: Record<ir.Arithmetic, Operation<bigint>> = {
+export const ON_INTEGERS: Record<ir.Arithmetic, Operation<bigint>> = {
   "+": (a, b) => a + b,
   "-": (a, b) => a - b,
   "*": (a, b) => a * b,

@@ -32,7 +32,7 @@ export function walk<T>(
       return isChild && value ? walker.visit(value as Node) : undefined;
     }
     if (isList(shape)) {
-      for (const item of value as unknown[]) {
+      for (const item of (value ?? []) as unknown[]) {
         const found = follow(item, shape[0]);
         if (found !== undefined) return found;
       }
@@ -47,7 +47,7 @@ export function walk<T>(
 
   const walker: Walker<T> = {
     visit(node) {
-      if (skipExpressions && "type" in node) return undefined;
+      if (skipExpressions && "type" in node && node.kind !== "Field") return undefined;
       const handler = handlers[node.kind] as ((node: Node, walker: Walker<T>) => T) | undefined;
       return handler ? handler(node, walker) : walker.descend(node);
     },

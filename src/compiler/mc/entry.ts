@@ -2,9 +2,8 @@
 
 import * as make from "../ir/build.ts";
 import type * as ir from "../ir/nodes.ts";
-import { I64 } from "../ir/nodes.ts";
+import { I64 } from "../ir/types.ts";
 import { type ForeignSymbols, type Linkable, TOP_LEVEL } from "./lower.ts";
-import { declareFunction } from "./types.ts";
 
 /** `foreign` is present for an executable, which alone must have an entry point. */
 export function chooseEntry(files: readonly Linkable[], foreign: ForeignSymbols | undefined): void {
@@ -51,7 +50,7 @@ function mainCalling(callee: ir.FunctionDeclaration): ir.FunctionDeclaration {
   const { start, end } = callee;
   const call: ir.Call = { kind: "Call", type: callee.result, start, end, callee, args: [] };
   return {
-    ...declareFunction({ name: "main", start, end }, "fallback", [], I64),
+    ...make.declareFunction({ name: "main", start, end }, "fallback", [], I64),
     body: make.block([make.evaluate(call)], make.int(0n, call), call),
   };
 }

@@ -5,7 +5,7 @@
 
 import * as make from "../ir/build.ts";
 import type * as ir from "../ir/nodes.ts";
-import { F64, I64, TEXT } from "../ir/nodes.ts";
+import { F64, I64, TEXT } from "../ir/types.ts";
 import type { Finding } from "../source/diagnostic.ts";
 import type { Span } from "../source/source-file.ts";
 import type * as ast from "./ast.ts";

@@ -9,7 +9,6 @@ import type * as ast from "./ast.ts";
 import { lowerGlobals } from "./globals.ts";
 import { BodyLowering } from "./lower-body.ts";
 import { ModuleScope } from "./module-scope.ts";
-import { declareFunction } from "./types.ts";
 
 /** The function that holds a file's top-level expressions. */
 export const TOP_LEVEL = "__anon_expr";
@@ -56,15 +55,7 @@ export class Unit {
     }
     const globals = lowerGlobals(bindings.flat(), this.#module);
     const functions = [...this.#module.functions.values(), ...this.#lowerTopLevel(topLevel)];
-    const { source } = reporter;
-    this.program = {
-      kind: "Program",
-      start: 0,
-      end: source.text.length,
-      source,
-      globals,
-      functions,
-    };
+    this.program = { ...make.emptyProgram(reporter.source), globals, functions };
   }
 
   /** Where each imported function is first called, in the bodies lowered so far. */
@@ -94,6 +85,6 @@ export class Unit {
     if (!first || !last) return [];
     const name = { name: TOP_LEVEL, start: first.start, end: first.end };
     const body = make.block(values.map(make.evaluate), last, name);
-    return [{ ...declareFunction(name, "exported", [], last.type, locals), body }];
+    return [{ ...make.declareFunction(name, "exported", [], last.type, locals), body }];
   }
 }

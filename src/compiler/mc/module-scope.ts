@@ -1,20 +1,13 @@
 // The functions and globals of one file, by name.
 
-import { variable } from "../ir/build.ts";
+import { declareFunction, variable } from "../ir/build.ts";
 import type * as ir from "../ir/nodes.ts";
-import { I64 } from "../ir/nodes.ts";
+import { I64 } from "../ir/types.ts";
 import type { Reporter } from "../source/diagnostic.ts";
 import { countBelow, type Span } from "../source/source-file.ts";
 import type * as ast from "./ast.ts";
 import * as errors from "./errors.ts";
-import {
-  BUILTIN_NAMES,
-  declareBuiltin,
-  declareFunction,
-  SCALARS,
-  sameSignature,
-  UNKNOWN,
-} from "./types.ts";
+import { BUILTIN_NAMES, declareBuiltin, SCALARS, sameSignature, UNKNOWN } from "./types.ts";
 
 const MAX_ARRAY_LENGTH = { global: 2 ** 24, local: 2 ** 16 };
 

@@ -1,8 +1,8 @@
 // MC's types, and the signatures of its built-in functions.
 
-import { variable } from "../ir/build.ts";
+import { declareFunction, variable } from "../ir/build.ts";
 import type * as ir from "../ir/nodes.ts";
-import { F64, I64, TEXT } from "../ir/nodes.ts";
+import { F64, I64, TEXT } from "../ir/types.ts";
 
 export const SCALARS: ReadonlyMap<string, ir.Type> = new Map<string, ir.Type>([
   ["i64", I64],
@@ -63,26 +63,4 @@ export function declareBuiltin(name: string): ir.FunctionDeclaration | undefined
 /** A built-in that no `extern` names has no span. */
 export function isUndeclaredBuiltin({ linkage, end }: ir.FunctionDeclaration): boolean {
   return linkage === "builtin" && end === 0;
-}
-
-export function declareFunction(
-  { name, start, end }: { name: string; start: number; end: number },
-  linkage: ir.Linkage,
-  parameters: readonly ir.Variable[],
-  result: ir.Type,
-  locals: ir.Variable[] = [],
-): ir.FunctionDeclaration {
-  const symbol = name;
-  return {
-    kind: "Function",
-    start,
-    end,
-    name,
-    symbol,
-    linkage,
-    parameters,
-    result,
-    locals,
-    body: null,
-  };
 }

@@ -43,6 +43,7 @@ const MAX_FINDINGS = 2000;
 export class Reporter {
   readonly source: SourceFile;
   readonly #findings: Finding[] = [];
+  readonly #seen = new Set<string>();
   #failed = false;
 
   constructor(source: SourceFile) {
@@ -53,7 +54,11 @@ export class Reporter {
     return this.#failed;
   }
 
+  /** What is found again, as in code that is checked twice, is said once. */
   report(finding: Finding): void {
+    const key = `${finding.at.start} ${finding.severity} ${finding.message}`;
+    if (this.#seen.has(key)) return;
+    if (this.#seen.size < MAX_FINDINGS) this.#seen.add(key);
     const isFirstError = !this.#failed && finding.severity !== "warning";
     this.#failed ||= isFirstError;
     if (isFirstError || this.#findings.length < MAX_FINDINGS) this.#findings.push(finding);

@@ -7,6 +7,11 @@ export interface Span {
   readonly end: number;
 }
 
+export interface SourceText {
+  readonly name: string;
+  readonly text: string;
+}
+
 /** Counted from 1; a column counts code points. */
 export interface Position {
   readonly line: number;

@@ -10,6 +10,19 @@ export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+/** `Frame` and `payload_length` give `FramePayloadLength`. */
+export function joinWords(head: string, tail: string): string {
+  const capitalised = (word: string): string =>
+    word.charAt(0).toUpperCase() +
+    (/[a-z]/.test(word) ? word.slice(1) : word.slice(1).toLowerCase());
+  return head + tail.split("_").map(capitalised).join("");
+}
+
+/** A size that is given in bits, in bytes if it is whole bytes. */
+export function describeSize(bits: number): string {
+  return bits % 8 === 0 ? plural(bits / 8, "byte") : plural(bits, "bit");
+}
+
 /** Suggests the candidate that `name` is most likely a misspelling of. */
 export function didYouMean(name: string, candidates: Iterable<string>): string | undefined {
   if (name.length > MAX_QUOTED) return undefined;

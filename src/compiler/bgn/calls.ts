@@ -1,0 +1,198 @@
+// Calls: of functions, of types, and of the built-ins `error`, `available` and `sizeof`.
+
+import * as c from "../ir/compose.ts";
+import type * as ir from "../ir/nodes.ts";
+import { isAggregate } from "../ir/types.ts";
+import type { Span } from "../source/source-file.ts";
+import { plural, quote } from "../source/wording.ts";
+import * as ast from "./ast.ts";
+import type { Body } from "./body.ts";
+import { arrayLiteral, cast, converted, owned, zeroOf } from "./conversions.ts";
+import { defer, reject } from "./fault.ts";
+import { readMerged } from "./merging.ts";
+import type { Fn, Instance, Merged, Operand, Type, Value } from "./model.ts";
+import { specialCall } from "./specials.ts";
+import { isAlike, isInteger, shown, wireSizeOf } from "./types.ts";
+import { bool, NO_VALUE, untyped, value } from "./values.ts";
+
+export type Argument = readonly [Value, Span];
+
+const BUILTINS = new Map([
+  ["error", error],
+  ["available", available],
+  ["sizeof", sizeOf],
+]);
+
+export function callOf(body: Body, node: ast.Call): Operand {
+  const { callee, args } = node;
+  const path = ast.specialPath(callee);
+  if (path === "config.import") {
+    const module = body.scope.module.imports.get(node);
+    return module
+      ? { kind: "module", module }
+      : reject("bad-import", "`config.import` takes one string", node);
+  }
+  if (path) return specialCall(body, path, node);
+  const found = callee.kind === "Name" ? body.callable(callee) : body.evaluate(callee);
+  const builtin = callee.kind === "Name" && !found ? BUILTINS.get(callee.name) : undefined;
+  if (builtin) return builtin(body, node);
+  const target = found ?? body.evaluate(callee);
+  if (target.kind === "type") return construct(body, target.type, node);
+  if (target.kind !== "function")
+    return defer("not-callable", "this is not a function or a type", callee);
+  return invoke(body, target.definition, target.receiver, argumentsOf(body, args), node);
+}
+
+function argumentsOf(body: Body, args: readonly ast.Expression[]): Argument[] {
+  const lastToAct = args.findLastIndex((arg) => body.mayAct(arg));
+  return args.map((arg, index) => [
+    index < lastToAct ? body.snapshot(body.value(arg), "argument") : body.value(arg),
+    arg,
+  ]);
+}
+
+export function invoke(
+  body: Body,
+  definition: Fn,
+  receiver: Value | undefined,
+  args: readonly Argument[],
+  at: Span,
+): Value {
+  const { node, owner } = definition;
+  const name = quote(node.name.name);
+  if (args.length !== node.parameters.length) {
+    reject(
+      "wrong-argument-count",
+      `${name} takes ${plural(node.parameters.length, "argument")}, not ${args.length}`,
+      at,
+    );
+  }
+  if (owner && !receiver && (owner !== body.format || !body.self))
+    defer("no-receiver", `${name} is a method of another format`, at);
+  const instance = body.unit.instanceOf(definition, body.direction, body);
+  const result =
+    instance.result ??
+    defer(
+      "unknown-result",
+      `${name} is recursive, so its result needs a type`,
+      at,
+      "write `-> T` after its parameters",
+    );
+  const mayWrite = instance.writes || !instance.isLowered;
+  const codes = args.map(([given, where], index) => {
+    const code = converted(body, given, instance.parameters[index] as Type, where, "this argument");
+    return mayWrite && isAggregate(code.type) ? owned(body, code) : code;
+  });
+  let self = owner ? (receiver?.code ?? c.use(body.self as ir.Variable)) : undefined;
+  if (self && mayWrite && c.rootOf(self)?.storage === "global") self = owned(body, self);
+  if (instance !== body.instance) {
+    body.instance.writes ||= mayWrite;
+    if (instance.usesWire || !instance.isLowered)
+      body.useWire(instance.knowledge, node.name.name, true);
+  }
+  const call = c.call(instance.declared, [...codes, ...captured(body, instance, at)], self);
+  if (result.kind !== "void") {
+    // A call that an encoder cannot evaluate is not made.
+    const isSkipped =
+      body.direction === "encode" && body.mayBeUnknown && instance.knowledge !== "always";
+    return value(
+      result,
+      body.fresh(
+        isSkipped ? body.ifKnown(instance.knowledge, () => body.fresh(call, "result")) : call,
+        "result",
+      ),
+    );
+  }
+  body.add(c.run(call));
+  return NO_VALUE;
+}
+
+/** What a nested format or a method reads of the bodies around it. */
+export function captured(body: Body, instance: Instance, at: Span): ir.Expression[] {
+  if (!instance.isLowered) instance.isSealed = true;
+  return Array.from(instance.captures, ([name, { type }]) => {
+    const given = body.settle(
+      body.lookUp({ kind: "Name", start: at.start, end: at.end, name }),
+      at,
+    );
+    return converted(body, given, type, at, quote(name));
+  });
+}
+
+function construct(body: Body, type: Type, node: ast.Call): Value {
+  const [first, second] = node.args;
+  if (type.kind === "void") defer("no-conversion", "`void` has no values", node);
+  if (!first) return value(type, zeroOf(body, type));
+  if (second) {
+    if (type.kind !== "array")
+      reject("wrong-argument-count", `a cast to ${shown(type)} takes one value`, second);
+    return arrayLiteral(body, type, argumentsOf(body, node.args), node);
+  }
+  const operand = body.evaluate(first);
+  if (operand.kind === "merged") return castMerged(body, operand, type, node);
+  const given = body.settle(operand, first);
+  const isElement =
+    type.kind === "array" && (given.type.kind !== "array" || isAlike(given.type, type.element));
+  return isElement
+    ? arrayLiteral(body, type, [[given, first]], node)
+    : cast(body, given, type, node);
+}
+
+/** If the field's types are unrelated, the cast picks among them. */
+function castMerged(body: Body, merged: Merged, type: Type, at: Span): Value {
+  const matching = merged.options.filter(
+    (option) =>
+      isAlike(option.value.type, type) || (isInteger(type) && isInteger(option.value.type)),
+  );
+  const options = matching.length > 0 ? matching : merged.options;
+  return readMerged(body, { ...merged, options }, at, (given) => cast(body, given, type, at));
+}
+
+function error(body: Body, node: ast.Call): Value {
+  const [message, ...values] = node.args;
+  if (message?.kind !== "String")
+    reject("type-mismatch", "the first argument of `error` is a string", message ?? node);
+  for (const each of values) body.stage(() => body.evaluate(each));
+  body.check(c.FALSE, new TextDecoder().decode(message.bytes));
+  return NO_VALUE;
+}
+
+function available(body: Body, node: ast.Call): Value {
+  const [field, typeNode, extra] = node.args;
+  if (!field || extra)
+    reject("wrong-argument-count", "`available` takes a field, and perhaps a type", node);
+  const found = body.evaluate(field);
+  if (found.kind !== "merged" && found.kind !== "value")
+    reject("type-mismatch", "expected a field", field);
+  const wanted = typeNode && body.evaluate(typeNode);
+  if (wanted && wanted.kind !== "type") reject("type-mismatch", "expected a type", typeNode);
+  const options = found.kind === "merged" ? found.options : [{ present: c.TRUE, value: found }];
+  const fitting = options.filter((option) => !wanted || isAlike(option.value.type, wanted.type));
+  return bool(
+    body.pure(
+      c.logical(
+        "||",
+        fitting.map(({ present }) => present),
+      ),
+    ),
+  );
+}
+
+function sizeOf(body: Body, node: ast.Call): Value {
+  const [subject, extra] = node.args;
+  if (!subject || extra) reject("wrong-argument-count", "`sizeof` takes one type or value", node);
+  const [, { type }] = body.stage(() => {
+    const found = body.evaluate(subject);
+    return found.kind === "type" ? found : body.settle(found, subject);
+  });
+  if (type.kind === "format") body.unit.layoutOf(type.format);
+  const { least, isExact } = wireSizeOf(type);
+  if (!isExact) defer("variable-size", `${shown(type)} has no constant size`, node);
+  if (least % 8 !== 0)
+    defer(
+      "variable-size",
+      `${shown(type)} has ${plural(least, "bit")}, which is not whole bytes`,
+      node,
+    );
+  return untyped(BigInt(least / 8));
+}

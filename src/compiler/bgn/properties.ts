@@ -1,0 +1,189 @@
+// A getter and a setter for each merged field.
+
+import { variable } from "../ir/build.ts";
+import * as c from "../ir/compose.ts";
+import { compare, convert } from "../ir/integers.ts";
+import type * as ir from "../ir/nodes.ts";
+import { sameType, structType } from "../ir/types.ts";
+import { Body } from "./body.ts";
+import { conditionsOf } from "./branches.ts";
+import type { Compilation } from "./compilation.ts";
+import { commonType, converted, owned } from "./conversions.ts";
+import { newInstance, selfOf } from "./functions.ts";
+import { membersOf, reachField } from "./members.ts";
+import type { Format, Member, Shape, Type, Value } from "./model.ts";
+import { BOOL, isAlike, isInteger, nameOf, storageOf } from "./types.ts";
+import { value } from "./values.ts";
+
+export function addProperties(format: Format, unit: Compilation): void {
+  for (const [name, all] of unit.layoutOf(format).shape.names) {
+    const members = all.filter(({ shape, field }) => shape.parent && field);
+    const groups = byType(members);
+    for (const [type, group] of groups) {
+      const full =
+        groups.length > 1 ? `${name}_${nameOf(type).replace(/\[\d*\]/g, "array_")}` : name;
+      unit.functions.push(
+        getter(`get_${full}`, type, group, unit),
+        setter(`set_${full}`, type, group, unit),
+      );
+    }
+  }
+}
+
+/** Declarations of unrelated types get a property each. */
+function byType(members: readonly Member[]): [Type, Member[]][] {
+  const groups: Member[][] = [];
+  for (const member of members) {
+    const isRelated = ({ type }: Member): boolean =>
+      isAlike(type, member.type) || (isInteger(type) && isInteger(member.type));
+    const group = groups.find(([first]) => first && isRelated(first));
+    if (group) group.push(member);
+    else groups.push([member]);
+  }
+  return groups.map((group) => [
+    commonType(group.map(({ type }) => value(type, c.FALSE))) as Type,
+    group,
+  ]);
+}
+
+function open(
+  name: string,
+  result: Type,
+  [first]: readonly Member[],
+  details: Partial<ir.FunctionDeclaration>,
+  unit: Compilation,
+): Body {
+  const {
+    shape: { format },
+    node,
+  } = first as Member;
+  const instance = newInstance(name, unit.spanOf(node, format.scope), result, {
+    ...selfOf(format),
+    ...details,
+  });
+  const body = new Body({ unit, instance, scope: format.scope, direction: "encode", format });
+  instance.declared.statements = body.statements;
+  return body;
+}
+
+function getter(
+  name: string,
+  type: Type,
+  members: readonly Member[],
+  unit: Compilation,
+): ir.FunctionDeclaration {
+  const result: ir.Type = { kind: "OptionalType", element: storageOf(type) };
+  const body = open(name, type, members, { role: "getter", result }, unit);
+  const found = membersOf(body, members);
+  for (const option of found.kind === "merged" ? found.options : []) {
+    const [before, code] = body.stage(() => converted(body, option.value, type, c.NOWHERE, name));
+    body.add(c.when(option.present, [...before, c.leave(c.wrap(code, result, null))]));
+  }
+  body.add(c.leave(c.zero(result)));
+  return body.instance.declared;
+}
+
+/** It stores into the variant that the conditions select, and refuses if that lacks the field. */
+function setter(
+  name: string,
+  type: Type,
+  members: readonly Member[],
+  unit: Compilation,
+): ir.FunctionDeclaration {
+  const parameter = variable("value", storageOf(type), "parameter");
+  const body = open(name, BOOL, members, { role: "setter", parameters: [parameter] }, unit);
+  const given = value(type, c.use(parameter));
+  const descend = (
+    shape: Shape,
+    inside: readonly Member[],
+    prepare: readonly ir.Statement[],
+  ): void => {
+    const own = inside.find((member) => member.shape === shape);
+    if (own) return assign(body, own, given, prepare);
+    const armOf = (inner: Shape): Shape =>
+      inner.parent?.branch.shape === shape ? inner : armOf(inner.parent?.branch.shape as Shape);
+    const byArm = new Map<Shape, Member[]>();
+    for (const member of inside)
+      byArm.set(armOf(member.shape), [...(byArm.get(armOf(member.shape)) ?? []), member]);
+    const branch = byArm.keys().next().value?.parent?.branch;
+    if (!branch) return;
+    // The inner conditions may read the fields of this variant.
+    body.addAll(prepare);
+    const union = reachField(body, shape, branch.field).code;
+    body.instance.usesWire = false;
+    const faults = unit.faults;
+    const [before, computed] = unit.quietly(() =>
+      body.recover(() => body.within(branch.scope, () => conditionsOf(body, branch.node))),
+    );
+    const isComputable =
+      computed && unit.faults === faults && !body.instance.usesWire && !branch.node.isTrial;
+    if (isComputable) body.addAll(before);
+    const arms = branch.arms.map((arm, index) => {
+      const variant = arm?.parent?.variant ?? null;
+      const isPresent = variant ? c.holds(union, variant) : c.FALSE;
+      const here = arm && byArm.get(arm);
+      const [steps] = body.stage(() => {
+        if (!here) return;
+        body.openShapes.set(arm, c.unwrap(union, variant));
+        const choose = c.when(c.not(isPresent), [
+          c.store(union, c.wrap(c.zero(structType(arm.struct)), union.type, variant)),
+        ]);
+        descend(arm, here, isComputable ? [choose] : []);
+        body.openShapes.delete(arm);
+      });
+      return {
+        condition: isComputable ? (computed[index] as ir.Expression) : isPresent,
+        body: steps,
+      };
+    });
+    body.add(c.branch(withoutIdleArms(arms, !isComputable || isDisjoint(arms))));
+  };
+  descend(unit.layoutOf(body.format as Format).shape, members, []);
+  body.add(c.leave(c.FALSE));
+  return body.instance.declared;
+}
+
+/** Whether each arm tests one subject for a different constant, so that their order does not matter. */
+function isDisjoint(arms: ir.If["arms"]): boolean {
+  const last = arms.findLastIndex(({ body }) => body.length > 0);
+  const constants = arms.slice(0, last + 1).map(({ condition }) => {
+    const right =
+      condition.kind === "Binary" && condition.operator === "=="
+        ? c.numberOf(condition.right)
+        : undefined;
+    const first = arms[0]?.condition;
+    const isSameSubject =
+      condition.kind === "Binary" && first?.kind === "Binary" && condition.left === first.left;
+    return isSameSubject && right?.kind === "IntLiteral" ? right.value : undefined;
+  });
+  return !constants.includes(undefined) && new Set(constants).size === constants.length;
+}
+
+function withoutIdleArms(arms: ir.If["arms"], mayDrop: boolean): ir.If["arms"] {
+  return mayDrop ? arms.filter(({ body }) => body.length > 0) : arms;
+}
+
+function assign(
+  body: Body,
+  { shape, field, type }: Member,
+  given: Value,
+  prepare: readonly ir.Statement[],
+): void {
+  const stored = (field as ir.Field).type;
+  const refuseUnless = (fits: ir.Expression): void =>
+    body.add(c.when(c.not(fits), [c.leave(c.FALSE)]));
+  let source = given;
+  if (isInteger(type) && !sameType(stored, given.code.type))
+    refuseUnless(compare("==", given.code, convert(given.code, stored as ir.IntType)));
+  if (type.kind === "array" && type.length !== null && given.type.kind === "array") {
+    refuseUnless(compare("==", c.lengthOf(given.code), c.integer(type.length)));
+    source = value({ ...given.type, length: type.length }, given.code);
+  }
+  let code = owned(body, converted(body, source, type, c.NOWHERE, "the value"));
+  if (stored.kind === "BoxType") code = body.fresh(c.wrap(code, stored, null), "boxed");
+  body.addAll([
+    ...prepare,
+    c.store(reachField(body, shape, field as ir.Field).code, code),
+    c.leave(c.TRUE),
+  ]);
+}

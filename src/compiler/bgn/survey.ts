@@ -1,0 +1,78 @@
+// Facts that must be known before any type is chosen, gathered by name from all the files.
+
+import * as ast from "./ast.ts";
+import { wireTypeIn } from "./field-arguments.ts";
+import type { NumberType } from "./model.ts";
+
+export interface Survey {
+  /** The arrays whose elements are assigned or appended. */
+  readonly changedArrays: Set<string>;
+  /** The wire types that fields give to each enum, all of which it must be able to hold. */
+  readonly enumWireTypes: Map<string, NumberType[]>;
+  /** Every function, if any of them may move the cursor. */
+  readonly movingFunctions: Set<string>;
+}
+
+/** The last name on the way to a place: `b` in `a.b[0]`. */
+function holderOf(node: ast.Expression): string | undefined {
+  if (node.kind === "Index") return holderOf(node.array);
+  if (node.kind === "Parentheses") return holderOf(node.inner);
+  return node.kind === "Member" ? node.member.name : node.kind === "Name" ? node.name : undefined;
+}
+
+/** The names that are assigned in a tree, in whole or in part. */
+export function assignedNames(tree: unknown): Set<string> {
+  const names = new Set<string>();
+  const loops: ast.ForIn[] = [];
+  const add = (target: ast.Expression): void => {
+    if (target.kind === "Name") names.add(target.name);
+    else if (target.kind === "Index") add(target.array);
+    else if (target.kind === "Member") add(target.object);
+    else if (target.kind === "Parentheses") add(target.inner);
+  };
+  ast.some(tree, (node) => {
+    if (node.kind === "ForIn") loops.push(node);
+    if (node.kind === "Assign" && !ast.isDefinition(node)) add(node.target);
+    return false;
+  });
+  // Assigning a loop's variable changes its array. Inner loops come last, and so go first.
+  for (const { name, over } of loops.toReversed()) if (names.has(name.name)) add(over);
+  return names;
+}
+
+export function survey(files: readonly ast.Block[]): Survey {
+  const found: Survey = {
+    changedArrays: new Set(),
+    enumWireTypes: new Map(),
+    movingFunctions: new Set(),
+  };
+  const functions: ast.Fn[] = [];
+  const note = (node: ast.AnyNode): boolean => {
+    if (node.kind === "Assign" && ast.bare(node.target).kind === "Index")
+      found.changedArrays.add(holderOf(node.target) ?? "");
+    if (node.kind === "ForIn" && assignedNames(node.body).has(node.name.name))
+      found.changedArrays.add(holderOf(node.over) ?? "");
+    if (node.kind === "Fn") functions.push(node);
+    if (node.kind !== "Field") return false;
+    let { type } = node;
+    while (type.kind === "ArrayType") type = type.element;
+    for (const wireType of node.args.map(wireTypeIn)) {
+      if (!wireType || type.kind !== "NamedType") continue;
+      const known = found.enumWireTypes.get(type.name.name) ?? [];
+      known.push(wireType);
+      found.enumWireTypes.set(type.name.name, known);
+    }
+    return false;
+  };
+  ast.some(files, note, true);
+  found.changedArrays.delete("");
+  const ordinary = functions.filter(({ name }) => name.name !== "decode" && name.name !== "encode");
+  if (
+    ordinary.some(({ body }) =>
+      ast.some(body, ({ kind }) => kind === "Special" || kind === "Field"),
+    )
+  ) {
+    for (const { name } of ordinary) found.movingFunctions.add(name.name);
+  }
+  return found;
+}

@@ -1,0 +1,39 @@
+// What can be told from output alone, whichever tier made it.
+
+import type { Runtime } from "./backend.ts";
+import { type Doc, flat } from "./doc.ts";
+
+const STRING = String.raw`"(?:[^"\\\n]|\\.)*"`;
+const STRINGS = new RegExp(STRING, "g");
+/** A word that is not a member, nor in a string or a comment; or a member of `rt`. */
+const WORDS = new RegExp(String.raw`${STRING}|(?:\/\/|# ).*|\brt\.\w+|\.\w+|\w+`, "g");
+
+/** Whether an expression is a name, a call or the like, with no operator outside its brackets. */
+export function isDelimited(output: Doc): boolean {
+  const whole = flat(output);
+  const text = whole.includes('"') ? whole.replace(STRINGS, "_") : whole;
+  if (/^[-!~&*]/.test(text)) return false;
+  let depth = 0;
+  for (const character of text) {
+    if ("([{".includes(character)) depth++;
+    else if (")]}".includes(character)) depth--;
+    else if (character === " " && depth === 0) return false;
+  }
+  return true;
+}
+
+export function usedParts(parts: Runtime, output: string): string[] {
+  const used = new Set<string>();
+  const scan = (text: string): void => {
+    for (const word of new Set(text.match(WORDS))) if (Object.hasOwn(parts, word)) used.add(word);
+  };
+  scan(output);
+  for (const name of used) scan(parts[name] ?? "");
+  const texts = Object.entries(parts).flatMap(([name, text]) =>
+    used.has(name) && text ? text : [],
+  );
+  // Imports stand together.
+  return texts.map((text, index) =>
+    index > 0 && text.startsWith("import ") ? `${text}\n` : `\n${text}\n`,
+  );
+}
