@@ -23,14 +23,19 @@ as_root() {
   fi
 }
 
-has_llvm() {
-  [ -z "${KILN_LLVM_DIR:-}" ] || return 0
+# Sets $newest to the version of the newest complete LLVM, or to 0.
+find_llvm() {
+  newest=0
   for folder in /usr/lib/llvm-*; do
-    if [ -x "$folder/bin/clang" ] && [ -x "$folder/bin/llvm-link" ] && [ "${folder##*-}" -ge $OLDEST_LLVM ]; then
-      return 0
+    if [ -x "$folder/bin/clang" ] && [ -x "$folder/bin/llvm-link" ] && [ "${folder##*-}" -gt $newest ]; then
+      newest=${folder##*-}
     fi
   done
-  return 1
+}
+
+has_sanitizers() {
+  set -- /usr/lib/llvm-$newest/lib/clang/*/lib/*/libclang_rt.asan*.a
+  [ -e "$1" ]
 }
 
 # Prints those of the packages that apt has.
@@ -48,14 +53,23 @@ llvm_packages() {
   [ "${version:-0}" -ge $OLDEST_LLVM ] ||
     fail "apt has no LLVM $OLDEST_LLVM or later; Kiln needs Debian 12, Ubuntu 24.04 or newer"
   native="libc6-dev-$(dpkg --print-architecture)-cross"
-  echo "clang-$version llvm-$version" $(available binutils-gold $CROSS_HEADERS | grep -vx "$native")
+  echo "clang-$version llvm-$version" $(available libclang-rt-$version-dev binutils-gold $CROSS_HEADERS | grep -vx "$native")
 }
 
 install_system_packages() {
   packages=
   has bwrap || packages="$packages bubblewrap"
   has redis-server || [ -n "${KILN_REDIS_URL:-}" ] || packages="$packages redis-server"
-  if has_llvm; then llvm=; else llvm=" LLVM"; fi
+  [ -x /usr/bin/time ] || packages="$packages time"
+  llvm=
+  find_llvm
+  if [ -n "${KILN_LLVM_DIR:-}" ]; then
+    :
+  elif [ $newest -lt $OLDEST_LLVM ]; then
+    llvm=" LLVM"
+  elif ! has_sanitizers; then
+    packages="$packages libclang-rt-$newest-dev"
+  fi
   [ -n "$packages$llvm" ] || return 0
 
   has apt-get || fail "please install:$packages$llvm (this script knows only apt)"

@@ -18,6 +18,9 @@ export interface Settings {
   readonly waitSeconds: number;
   readonly keepSeconds: number;
   readonly llvmDir: string | undefined;
+  /** The operator's own languages. */
+  readonly languagesFile: string | undefined;
+  readonly mayUseCgroups: boolean;
   readonly logLevel: string;
 }
 
@@ -47,6 +50,9 @@ export function readSettings(): Settings {
   if (!LOG_LEVELS.includes(logLevel)) {
     throw new SettingsError(`KILN_LOG_LEVEL must be one of ${LOG_LEVELS.join(", ")}`);
   }
+  const cgroups = text("KILN_CGROUPS")?.toLowerCase() ?? "auto";
+  if (cgroups !== "auto" && cgroups !== "off")
+    throw new SettingsError("KILN_CGROUPS must be auto or off");
   const dataHome = (): string => text("XDG_DATA_HOME") ?? join(homedir(), ".local/share");
   return {
     host: text("KILN_HOST") ?? "127.0.0.1",
@@ -60,6 +66,8 @@ export function readSettings(): Settings {
     waitSeconds: whole("KILN_WAIT_SECONDS", 1, 86_400) ?? 240,
     keepSeconds: (whole("KILN_JOB_HOURS", 1, 24 * 365) ?? 24) * 3600,
     llvmDir: text("KILN_LLVM_DIR"),
+    languagesFile: text("KILN_LANGUAGES"),
+    mayUseCgroups: cgroups === "auto",
     logLevel,
   };
 }

@@ -5,15 +5,10 @@
 import { Queue, Worker } from "bullmq";
 import type { Redis } from "ioredis";
 import type { Logger } from "pino";
-import {
-  type BuildData,
-  type BuildOutcome,
-  type Parcels,
-  queueName,
-} from "../src/jobs/contract.ts";
+import { type JobData, type Outcome, type Parcels, queueName } from "../src/jobs/contract.ts";
 import { PREFIX } from "../src/jobs/redis.ts";
 import { liveWorkers, QUEUES } from "../src/jobs/roster.ts";
-import type { Handler } from "./compile-job.ts";
+import type { Handler } from "./handler.ts";
 
 /** A killed worker's job runs again once its lock has run out and a check has noticed. */
 const STALLS = { lockDuration: 10_000, stalledInterval: 2000, maxStalledCount: 3 };
@@ -29,7 +24,7 @@ export interface ConsumerOptions {
 
 export class Consumers {
   readonly #options: ConsumerOptions;
-  readonly #workers = new Map<string, Worker<BuildData, BuildOutcome>>();
+  readonly #workers = new Map<string, Worker<JobData, Outcome>>();
 
   constructor(options: ConsumerOptions) {
     this.#options = options;
@@ -80,13 +75,13 @@ export class Consumers {
     }
   }
 
-  #consume(fingerprint: string): Worker<BuildData, BuildOutcome> {
+  #consume(fingerprint: string): Worker<JobData, Outcome> {
     const { redis, slots, handler, parcels, log } = this.#options;
     const options = { connection: redis, prefix: PREFIX, concurrency: slots, ...STALLS };
     const worker = new Worker(queueName(fingerprint), handler, options);
     const report = (error: Error): void => log.warn({ err: error }, "queue fault");
     // Not before this: a job whose worker is killed needs its sources again.
-    const tidy = (job: { id?: string | undefined; data: BuildData } | undefined): void => {
+    const tidy = (job: { id?: string | undefined; data: JobData } | undefined): void => {
       if (job?.id && job.data.content === undefined) parcels.discard(job.id).catch(report);
     };
     worker.on(

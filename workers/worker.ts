@@ -3,18 +3,22 @@
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import type { Redis } from "ioredis";
-import { Builder } from "../src/build/builder.ts";
 import { selfCheck } from "../src/build/self-check.ts";
 import { CANCELLATIONS, type Cancellation, Parcels } from "../src/jobs/contract.ts";
 import { createLogger } from "../src/jobs/log.ts";
 import { openRedis, redisAddress, whenReady } from "../src/jobs/redis.ts";
 import { announce, HEARTBEAT_MS, withdraw } from "../src/jobs/roster.ts";
+import type { Problems } from "../src/jobs/tasks.ts";
+import { openJudge } from "../src/judge/open-judge.ts";
 import type { Settings } from "../src/settings.ts";
 import { Cache } from "../src/store/cache.ts";
 import { openDataFolder } from "../src/store/data-folder.ts";
-import { findToolchain } from "../src/toolchain/discover.ts";
-import { compileHandler } from "./compile-job.ts";
+import { ProblemStore } from "../src/store/problems.ts";
+import { versionsOf } from "../src/toolchain/versions.ts";
 import { Consumers } from "./consumers.ts";
+import { jobHandler } from "./handler.ts";
+
+const TIDY_MS = 600_000;
 
 /** Resolves once `stop` has fired and the running jobs have finished. */
 export async function runWorker(
@@ -23,18 +27,18 @@ export async function runWorker(
   onReady: () => void,
 ): Promise<void> {
   const data = openDataFolder(settings.dataDir);
-  const toolchain = findToolchain(settings.llvmDir);
-  const { slots } = settings;
-  const cache = new Cache(data.cache, settings.cacheBytes);
-  const builder = new Builder(toolchain, cache, {
-    slots,
-    startAhead: true,
-    cpuSeconds: settings.compileSeconds,
-  });
+  const { slots, keepSeconds } = settings;
+  const judge = await openJudge(settings, new Cache(data.cache, settings.cacheBytes), true);
+  const { builder, executor } = judge;
   const connections: Redis[] = [];
   try {
     // The check also leaves a compiler and a linker waiting.
-    await Promise.all([selfCheck(builder, "mc"), builder.prepare()]);
+    const [accounting, versions] = await Promise.all([
+      executor.runner.open(),
+      versionsOf(builder.tools, judge.languages),
+      selfCheck(builder),
+      builder.prepare(),
+    ]);
     const redis = await whenReady(
       openRedis(redisAddress(settings.redisUrl, data), "patient"),
       10_000,
@@ -43,17 +47,24 @@ export async function runWorker(
     connections.push(redis, listener);
 
     const log = createLogger("worker", settings.logLevel);
-    const { fingerprint, llvmVersion } = toolchain;
-    const card = { id: randomUUID(), fingerprint, llvmVersion };
+    const { fingerprint } = builder.tools.toolchain;
+    const card = { id: randomUUID(), fingerprint, accounting, versions };
+    const problems: Problems = new ProblemStore(data);
     const parcels = new Parcels(data);
-    const handler = compileHandler(builder, parcels, log);
+    const handler = jobHandler(judge, parcels, problems, log);
     const consumers = new Consumers({ redis, fingerprint, slots, handler, parcels, log });
     listener.on("message", (_channel, message) => {
       const { abandoned } = JSON.parse(message) as Cancellation;
       if (abandoned) consumers.cancel(abandoned);
     });
     await listener.subscribe(CANCELLATIONS);
-    await parcels.discardOlderThan(settings.keepSeconds);
+    const tidy = (): void =>
+      void parcels
+        .discardOlderThan(keepSeconds)
+        .then(() => problems.discardRetired(keepSeconds))
+        .catch((error: unknown) => log.warn({ err: error }, "tidying failed"));
+    tidy();
+    setInterval(tidy, TIDY_MS).unref();
     await consumers.start();
     await announce(redis, card);
     log.info({ ...card, slots }, "ready");
@@ -73,6 +84,6 @@ export async function runWorker(
     if (redis.status === "ready") await Promise.all([withdraw(redis, card), consumers.drain()]);
   } finally {
     for (const connection of connections) connection.disconnect();
-    await builder.close();
+    await judge.close();
   }
 }

@@ -3,8 +3,8 @@
 
 import { BlockList, isIP } from "node:net";
 import type { FastifyRequest } from "fastify";
-import { LOCAL_OWNER } from "../jobs/compile-service.ts";
-import type { KeyStore } from "../store/keys.ts";
+import { LOCAL_OWNER } from "../jobs/service.ts";
+import type { Key, KeyStore } from "../store/keys.ts";
 import { HttpError } from "./problems.ts";
 
 declare module "fastify" {
@@ -31,10 +31,7 @@ export function identify(
   keys: KeyStore,
   isExposed: boolean,
 ): string | undefined {
-  if (isExposed || keys.required) {
-    const secret = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? "")?.[1];
-    return secret && keys.find(secret)?.id;
-  }
+  if (isExposed || keys.required) return keyOf(request, keys)?.id;
   // A page can point a name of its own at 127.0.0.1, but the Host header then gives it away.
   if (!isLoopback(request.hostname)) {
     throw new HttpError(
@@ -47,6 +44,21 @@ export function identify(
     throw new HttpError(403, "without keys, Kiln does not answer pages of another origin");
   }
   return LOCAL_OWNER;
+}
+
+function keyOf({ headers }: FastifyRequest, keys: KeyStore): Key | undefined {
+  const secret = /^Bearer +(\S+)$/i.exec(headers.authorization ?? "")?.[1];
+  return secret === undefined ? undefined : keys.find(secret);
+}
+
+/** On a server without keys, whoever may ask keeps the problems. */
+export function isAdmin(request: FastifyRequest, keys: KeyStore): boolean {
+  return request.owner === LOCAL_OWNER || keyOf(request, keys)?.role === "admin";
+}
+
+export function requireAdmin(request: FastifyRequest, keys: KeyStore): void {
+  if (!isAdmin(request, keys))
+    throw new HttpError(403, "this needs an admin's key: `kiln keys add NAME --role admin`");
 }
 
 export function keyNeeded({ headers }: FastifyRequest): HttpError {

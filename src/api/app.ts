@@ -3,7 +3,7 @@
 import { randomUUID } from "node:crypto";
 import type { TypeBoxTypeProvider } from "@fastify/type-provider-typebox";
 import Fastify, { LogController } from "fastify";
-import { LIMITS } from "../build/request.ts";
+import { LIMITS } from "../build/refusal.ts";
 import { isOutage } from "../jobs/redis.ts";
 import { identify, keyNeeded } from "./access.ts";
 import { acceptBodies } from "./bodies.ts";
@@ -13,7 +13,10 @@ import { asHttpError, HttpError, invalid, sendProblem, unavailable } from "./pro
 import { aboutRoutes } from "./routes/about.ts";
 import { artifactRoute } from "./routes/artifacts.ts";
 import { compileRoute } from "./routes/compile.ts";
+import { gradeRoute } from "./routes/grade.ts";
 import { jobRoutes } from "./routes/jobs.ts";
+import { problemRoutes } from "./routes/problems.ts";
+import { runRoute } from "./routes/run.ts";
 
 export async function buildApp(dependencies: Dependencies): Promise<App> {
   const { keys, isExposed, log } = dependencies;
@@ -76,7 +79,15 @@ export async function buildApp(dependencies: Dependencies): Promise<App> {
 
   await acceptBodies(app);
   await documentApi(app);
-  for (const routes of [compileRoute, jobRoutes, artifactRoute, aboutRoutes])
+  for (const routes of [
+    compileRoute,
+    runRoute,
+    gradeRoute,
+    problemRoutes,
+    jobRoutes,
+    artifactRoute,
+    aboutRoutes,
+  ])
     routes(app, dependencies);
   return app;
 }

@@ -2,20 +2,31 @@
 
 import { isUtf8 } from "node:buffer";
 import multipart from "@fastify/multipart";
-import type { FastifyInstance, FastifyRequest } from "fastify";
-import { type BuildOptions, LIMITS, unnamedSource } from "../build/request.ts";
+import type { FastifyInstance, FastifyRequest, HookHandlerDoneFunction } from "fastify";
+import type { Static, TObject } from "typebox";
+import { LIMITS } from "../build/refusal.ts";
+import { type ProgramOptions, unnamedSource } from "../build/request.ts";
 import { quote } from "../compiler/source/wording.ts";
 import type { InputFile } from "../sandbox/staging.ts";
+import type { Languages } from "../toolchain/languages.ts";
 import { bodyTooLarge, HttpError, invalid } from "./problems.ts";
-import { type CompileBody, CompileQuery } from "./schemas.ts";
+import type { Files, PROGRAM, PROGRAM_QUERY } from "./schemas.ts";
 
-export interface Program {
+type ProgramBody = Static<TObject<typeof PROGRAM>>;
+type ProgramQuery = Static<TObject<typeof PROGRAM_QUERY>>;
+
+export interface Sent<Query, Body> {
   readonly files: readonly InputFile[];
-  readonly options: BuildOptions;
-  readonly isJson: boolean;
+  readonly options: ProgramOptions;
+  /** With the fields of a form. */
+  readonly query: Query;
+  readonly json?: Body;
+  /** A form's file that is called `stdin`. */
+  readonly stdinPart?: Buffer | undefined;
 }
 
-const MAX_JSON_STRUCTURE = 128 * 1024;
+const MAX_JSON_STRUCTURE = 256 * 1024;
+const MAX_FIELD_BYTES = 65_536;
 const [QUOTE, BACKSLASH] = [0x22, 0x5c];
 
 type Fields = Record<string, unknown>;
@@ -46,7 +57,7 @@ export async function acceptBodies(app: FastifyInstance): Promise<void> {
     preservePath: true,
     limits: {
       fileSize: LIMITS.requestBytes,
-      fieldSize: 65_536,
+      fieldSize: MAX_FIELD_BYTES,
       parts: LIMITS.files + LIMITS.flags + 16,
     },
   });
@@ -64,10 +75,11 @@ function hasTooManyValues(json: Buffer): boolean {
 }
 
 /** Makes options that were typed by hand fit the schema. */
-export function tidyOptions(fields: Fields): void {
-  for (const name of ["language", "emit"]) {
+function tidyOptions(fields: Fields): void {
+  for (const name of ["language", "emit", "report"]) {
     if (typeof fields[name] === "string") fields[name] = fields[name].toLowerCase();
   }
+  if (fields.args !== undefined) fields.args = [fields.args].flat();
   if (fields.flags !== undefined) {
     fields.flags = [fields.flags as string].flat().flatMap((text) =>
       text
@@ -78,47 +90,77 @@ export function tidyOptions(fields: Fields): void {
   }
 }
 
-export async function readProgram(
-  request: FastifyRequest<{ Querystring: CompileQuery }>,
-): Promise<Program> {
-  const { body = Buffer.alloc(0), query } = request;
-  if (request.isMultipart()) return readForm(request);
-  if (!Buffer.isBuffer(body)) return readJson(body as CompileBody, optionsOf(query));
-  const file =
-    query.name === undefined ? unnamed(body, query) : { name: query.name, content: body };
-  return { files: [file], options: optionsOf(query), isJson: false };
+export function tidyQuery(
+  { query }: FastifyRequest,
+  _reply: unknown,
+  done: HookHandlerDoneFunction,
+): void {
+  tidyOptions(query as Fields);
+  done();
 }
 
-function unnamed(content: Buffer, { language }: CompileQuery): InputFile {
+/** `schema` is that of the query, which a form's fields must fit too. */
+export async function readProgram<Query extends ProgramQuery, Body extends ProgramBody>(
+  request: FastifyRequest,
+  schema: TObject,
+  languages: Languages,
+): Promise<Sent<Query, Body>> {
+  const { body = Buffer.alloc(0) } = request;
+  const query = request.query as Query;
+  if (request.isMultipart()) return readForm(request, schema);
+  if (!Buffer.isBuffer(body)) return readJson(body as Body, query, languages);
+  const file =
+    query.name === undefined
+      ? unnamed(body, query, languages)
+      : { name: query.name, content: body };
+  return { files: [file], options: optionsOf(query), query };
+}
+
+function unnamed(content: Buffer, { language }: ProgramQuery, languages: Languages): InputFile {
   if (!language && content.toString("latin1", 0, 1) === "{") {
     throw new HttpError(
       400,
       "send JSON with `Content-Type: application/json`, or source with `?language=`",
     );
   }
-  return unnamedSource(content, language);
-}
-
-function optionsOf({ language, emit, optimize, flags, target }: CompileQuery): BuildOptions {
-  return { language, emit, optimize: Number(optimize ?? 0), flags, target };
+  return unnamedSource(content, language, languages);
 }
 
 /** What the body leaves out, the query may say. */
-function readJson(body: CompileBody, query: BuildOptions): Program {
-  const { source, files = [], templates } = body;
-  const { language = query.language, emit = query.emit, optimize = query.optimize } = body;
-  const { flags = query.flags, target = query.target } = body;
-  const options = { language, emit, optimize, flags, target, templates };
-  const inputs = files.map(({ name, content, encoding }): InputFile => {
-    if (encoding === "base64" && !isBase64(content)) {
-      throw new HttpError(400, `the content of ${quote(name)} is not base64`);
-    }
-    return { name, content: Buffer.from(content, encoding) };
-  });
-  if (source !== undefined) inputs.unshift(unnamedSource(Buffer.from(source), options.language));
-  else if (inputs.length === 0)
+function optionsOf(query: ProgramQuery, json: ProgramBody = {}): ProgramOptions {
+  const { language = query.language, flags = query.flags } = json;
+  return { language, flags, optimize: json.optimize ?? (query.optimize && Number(query.optimize)) };
+}
+
+function readJson<Query extends ProgramQuery, Body extends ProgramBody>(
+  json: Body,
+  query: Query,
+  languages: Languages,
+): Sent<Query, Body> {
+  const options = optionsOf(query, json);
+  const files = decodedFiles(json.files ?? []);
+  if (json.source !== undefined)
+    files.unshift(unnamedSource(Buffer.from(json.source), options.language, languages));
+  else if (files.length === 0)
     throw new HttpError(400, "send `source` with `language`, or `files`");
-  return { files: inputs, options, isJson: true };
+  return { files, options, query, json };
+}
+
+export function decodedFiles(files: Files): InputFile[] {
+  return files.map(({ name, content, encoding }) => ({
+    name,
+    content: decoded(content, encoding, `the content of ${quote(name)}`),
+  }));
+}
+
+export function decoded(
+  text: string,
+  encoding: "utf8" | "base64" | undefined,
+  subject: string,
+): Buffer {
+  if (encoding === "base64" && !isBase64(text))
+    throw new HttpError(400, `${subject} is not base64`);
+  return Buffer.from(text, encoding);
 }
 
 /** Buffer would skip what it cannot read, and so compile something that nobody sent. */
@@ -127,21 +169,31 @@ function isBase64(text: string): boolean {
   return digits.length % 4 !== 1 && !/[^\w+/-]/.test(digits);
 }
 
-async function readForm(request: FastifyRequest<{ Querystring: CompileQuery }>): Promise<Program> {
+async function readForm<Query extends ProgramQuery>(
+  request: FastifyRequest,
+  schema: TObject,
+): Promise<Sent<Query, never>> {
   if (Number(request.headers["content-length"]) > LIMITS.requestBytes) throw bodyTooLarge();
   const files: InputFile[] = [];
   const given = new Map<string, string[]>();
+  let stdinPart: Buffer | undefined;
   let size = 0;
   try {
     for await (const part of request.parts()) {
       if (part.type === "field") {
+        if (part.valueTruncated)
+          throw new HttpError(
+            413,
+            `a form's field may be ${MAX_FIELD_BYTES} bytes; send ${quote(part.fieldname)} as a file`,
+          );
         given.set(part.fieldname, [...(given.get(part.fieldname) ?? []), String(part.value)]);
         continue;
       }
       const content = await part.toBuffer();
       size += content.length;
       if (size > LIMITS.requestBytes || part.file.truncated) throw bodyTooLarge();
-      files.push({ name: part.filename ?? "", content });
+      if (part.fieldname === "stdin") stdinPart = content;
+      else files.push({ name: part.filename ?? "", content });
       // That is enough for the request to be refused, with the limit named.
       if (files.length > LIMITS.files) break;
     }
@@ -158,7 +210,8 @@ async function readForm(request: FastifyRequest<{ Querystring: CompileQuery }>):
   tidyOptions(fields);
   if (fields.name)
     throw new HttpError(400, "in a form each file has its own name; with curl, add `;filename=`");
-  const validate = request.compileValidationSchema(CompileQuery);
+  const validate = request.compileValidationSchema(schema);
   if (!validate(fields)) throw invalid(validate.errors ?? [], "form");
-  return { files, options: optionsOf({ ...request.query, ...fields }), isJson: false };
+  const query = { ...(request.query as Query), ...fields };
+  return { files, options: optionsOf(query), query, stdinPart };
 }

@@ -6,12 +6,16 @@ import type {
   RawRequestDefaultExpression,
   RawServerDefault,
 } from "fastify";
-import type { CompileService } from "../jobs/compile-service.ts";
+import type { Service } from "../jobs/service.ts";
+import type { Problems } from "../jobs/tasks.ts";
 import type { KeyStore } from "../store/keys.ts";
+import type { Languages } from "../toolchain/languages.ts";
 
 export interface Dependencies {
-  readonly service: CompileService;
+  readonly service: Service;
   readonly keys: KeyStore;
+  readonly problems: Problems;
+  readonly languages: Languages;
   readonly log: FastifyBaseLogger;
   readonly isConnected: () => boolean;
   /** Whether the server listens beyond this machine. */

@@ -3,8 +3,15 @@
 import swagger from "@fastify/swagger";
 import swaggerUi from "@fastify/swagger-ui";
 import type { FastifyInstance } from "fastify";
+import Type from "typebox";
 import { buildInfo } from "../toolchain/installation.ts";
-import { OTHER_BODIES } from "./routes/compile.ts";
+import { Bytes } from "./schemas.ts";
+
+/** Bodies that are bytes have nothing to validate, so only the OpenAPI document lists them. */
+const OTHER_BODIES = {
+  "application/octet-stream": { schema: Bytes },
+  "multipart/form-data": { schema: Type.Object({ file: Type.Array(Bytes) }) },
+};
 
 export async function documentApi(app: FastifyInstance): Promise<void> {
   await app.register(swagger, {
@@ -13,13 +20,16 @@ export async function documentApi(app: FastifyInstance): Promise<void> {
       info: {
         title: "Kiln",
         version: buildInfo().version,
-        description: "Compiles MC, LLVM IR, C and C++ to IR, assembly, objects and executables.",
+        description: "Compiles, runs and grades programs.",
       },
       components: { securitySchemes: { key: { type: "http", scheme: "bearer" } } },
       security: [{ key: [] }, {}],
     },
-    transform({ schema, url }) {
-      const body = schema?.body as { content: object } | undefined;
+    transform({ schema, url, route }) {
+      const body =
+        route.method === "PUT"
+          ? { content: {} }
+          : (schema?.body as { content: object } | undefined);
       return {
         url,
         schema: body

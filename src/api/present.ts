@@ -1,12 +1,12 @@
 // Jobs and results, as the API shows them.
 
 import { isTextual } from "../build/request.ts";
-import type { CompileService } from "../jobs/compile-service.ts";
-import type { BuildOutcome } from "../jobs/contract.ts";
+import type { BuildOutcome, Outcome } from "../jobs/contract.ts";
 import type { Status } from "../jobs/job-queue.ts";
-import type { Receipt, Ticket } from "../jobs/tickets.ts";
+import type { Service } from "../jobs/service.ts";
+import type { AskedBuild, AskedTask, Queued, Receipt, Ticket } from "../jobs/tickets.ts";
 import { HttpError } from "./problems.ts";
-import type { CompileResult, Job } from "./schemas.ts";
+import type { CompileResult } from "./schemas.ts";
 
 /** Beyond this, the answer would be too long a string for many clients. */
 const MAX_INLINE_BYTES = 256 * 2 ** 20;
@@ -20,7 +20,7 @@ export function noSuchJob(): HttpError {
 }
 
 function presentResult(
-  { id, emit, artifactName }: Ticket,
+  { id, emit, artifactName }: AskedBuild,
   { cached, diagnostics, blob }: BuildOutcome,
   content: Buffer | undefined,
 ): CompileResult {
@@ -46,17 +46,24 @@ export function resultAsJson(ticket: Receipt, content: Buffer | undefined): Buff
   return json;
 }
 
-export async function presentJob(
-  service: CompileService,
-  ticket: Ticket,
-  status: Status,
-): Promise<Job> {
-  const { id } = ticket;
-  if (status.state === "expired") throw noSuchJob();
-  if (status.state !== "done") return { id, state: status.state };
-  const content = await service.collect(ticket, status.outcome);
-  if (status.outcome.blob && !content) {
+/** The JSON of a finished run, grade or upload, with the job's id. */
+export function taskResult(service: Service, ticket: AskedTask & Queued, outcome: Outcome): Buffer {
+  const json = service.queue.resultOf(ticket, outcome);
+  if (!json) throw noSuchJob();
+  return Buffer.concat([Buffer.from(`{"id":"${ticket.id}",`), json.subarray(1)]);
+}
+
+export async function jobAsJson(service: Service, ticket: Ticket, status: Status): Promise<string> {
+  const { state } = status;
+  if (state === "expired") throw noSuchJob();
+  const head = `{"id":"${ticket.id}","state":"${state}"`;
+  if (state !== "done") return `${head}}`;
+  if ("task" in ticket)
+    return `${head},"result":${taskResult(service, ticket, status.outcome).toString()}}`;
+  const outcome = status.outcome as BuildOutcome;
+  const content = await service.collect(ticket, outcome);
+  if (outcome.blob && !content) {
     throw new HttpError(410, "this job's artifact has left the cache; send the request again");
   }
-  return { id, state: "done", result: presentResult(ticket, status.outcome, content) };
+  return `${head},"result":${JSON.stringify(presentResult(ticket, outcome, content))}}`;
 }

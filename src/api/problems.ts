@@ -2,9 +2,16 @@
 
 import { STATUS_CODES } from "node:http";
 import type { FastifyError, FastifyReply, FastifySchemaValidationError } from "fastify";
-import { LIMITS, RequestError } from "../build/request.ts";
+import { LIMITS, RequestError } from "../build/refusal.ts";
 import { didYouMean, quote } from "../compiler/source/wording.ts";
+import { TreeError } from "../judge/packages/tree.ts";
+import { ProblemError } from "../judge/problem.ts";
+import { GradeBody, GradeQuery, RunBody, RunQuery } from "./judge-schemas.ts";
 import { CompileBody, type Problem } from "./schemas.ts";
+
+const FIELD_NAMES = [CompileBody, RunBody, RunQuery, GradeBody, GradeQuery].flatMap(
+  ({ properties }) => Object.keys(properties),
+);
 
 export class HttpError extends Error {
   readonly status: number;
@@ -38,7 +45,7 @@ export function invalid([fault]: readonly FastifySchemaValidationError[], part: 
     allowedValues?: string[];
   };
   if (extra !== undefined) {
-    const hint = didYouMean(extra, Object.keys(CompileBody.properties));
+    const hint = FIELD_NAMES.includes(extra) ? undefined : didYouMean(extra, FIELD_NAMES);
     return new HttpError(
       400,
       `${subject} has an unknown field ${quote(extra)}${hint ? `; ${hint}` : ""}`,
@@ -55,6 +62,8 @@ export function asHttpError(error: unknown): HttpError | undefined {
   if (error instanceof HttpError) return error;
   if (error instanceof RequestError)
     return new HttpError(error.isTooLarge ? 413 : 400, error.message);
+  if (error instanceof TreeError || error instanceof ProblemError)
+    return new HttpError(422, error.message);
   const { statusCode = 500, code, message } = error as FastifyError;
   if (code === "FST_ERR_CTP_BODY_TOO_LARGE" || code === "FST_REQ_FILE_TOO_LARGE")
     return bodyTooLarge();

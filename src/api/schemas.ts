@@ -2,16 +2,17 @@
 // command line, and becomes the OpenAPI document.
 
 import Type, { type Static, type TSchema } from "typebox";
-import { EMITS, LIMITS } from "../build/request.ts";
-import { LANGUAGE_IDS } from "../toolchain/languages.ts";
+import { LIMITS } from "../build/refusal.ts";
+import { EMITS } from "../build/request.ts";
 
-const closed = { additionalProperties: false } as const;
-const oneOf = <const T extends string>(values: readonly T[], options: object = {}) =>
+export const closed = { additionalProperties: false } as const;
+export const oneOf = <const T extends string>(values: readonly T[], options: object = {}) =>
   Type.Unsafe<T>({ type: "string", enum: values, ...options });
 const Sha256 = Type.String({ pattern: "^[0-9a-f]{64}$" });
 
-const language = oneOf(LANGUAGE_IDS, {
-  description: "Of `source`, and of files whose extension does not tell.",
+const language = Type.String({
+  maxLength: 100,
+  description: "An id from /v1/languages. Of `source`, and of files whose extension does not tell.",
 });
 const emit = oneOf(EMITS, { description: "What to make; `ir` (LLVM) if absent." });
 const target = Type.String({
@@ -20,31 +21,52 @@ const target = Type.String({
 });
 const flags = Type.Array(Type.String({ maxLength: LIMITS.flagLength }), {
   maxItems: LIMITS.flags,
-  description: "Flags for clang, from an allow-list.",
+  description: "Flags for C and C++, from an allow-list.",
 });
+
+export const Files = Type.Array(
+  Type.Object(
+    {
+      name: Type.String(),
+      content: Type.String(),
+      encoding: Type.Optional(oneOf(["utf8", "base64"])),
+    },
+    closed,
+  ),
+  { description: "Sources, which are linked together, and headers." },
+);
+
+/** The fields of a JSON body that make a program. */
+export const PROGRAM = {
+  source: Type.Optional(
+    Type.String({ description: "The text of a one-file program. Needs `language`." }),
+  ),
+  files: Type.Optional(Files),
+  language: Type.Optional(language),
+  optimize: Type.Optional(
+    Type.Integer({
+      minimum: 0,
+      maximum: 3,
+      description: "If absent, 0 to compile and 2 to run or grade.",
+    }),
+  ),
+  flags: Type.Optional(flags),
+};
+
+/** The same as text, in the query or in the fields of a form. */
+export const PROGRAM_QUERY = {
+  language: Type.Optional(language),
+  name: Type.Optional(
+    Type.String({ description: "A file name for a body that is the source itself." }),
+  ),
+  optimize: Type.Optional(oneOf(["0", "1", "2", "3"])),
+  flags: Type.Optional(flags),
+};
 
 export const CompileBody = Type.Object(
   {
-    source: Type.Optional(
-      Type.String({ description: "The text of a one-file program. Needs `language`." }),
-    ),
-    files: Type.Optional(
-      Type.Array(
-        Type.Object(
-          {
-            name: Type.String(),
-            content: Type.String(),
-            encoding: Type.Optional(oneOf(["utf8", "base64"])),
-          },
-          closed,
-        ),
-        { description: "Sources, which are linked together, and headers." },
-      ),
-    ),
-    language: Type.Optional(language),
+    ...PROGRAM,
     emit: Type.Optional(emit),
-    optimize: Type.Optional(Type.Integer({ minimum: 0, maximum: 3, description: "0 if absent." })),
-    flags: Type.Optional(flags),
     target: Type.Optional(target),
     templates: Type.Optional(
       Type.Unsafe<Record<string, string>>({
@@ -58,22 +80,12 @@ export const CompileBody = Type.Object(
   { ...closed, examples: [{ language: "mc", source: "def twice(x) x * 2", emit: "ir" }] },
 );
 
-/** The options as text, in the query or in the fields of a form. */
 export const CompileQuery = Type.Object(
-  {
-    language: Type.Optional(language),
-    name: Type.Optional(
-      Type.String({ description: "A file name for a body that is the source itself." }),
-    ),
-    emit: Type.Optional(emit),
-    optimize: Type.Optional(oneOf(["0", "1", "2", "3"])),
-    flags: Type.Optional(flags),
-    target: Type.Optional(target),
-  },
+  { ...PROGRAM_QUERY, emit: Type.Optional(emit), target: Type.Optional(target) },
   closed,
 );
 
-const Diagnostic = Type.Object({
+export const Diagnostic = Type.Object({
   severity: oneOf(["error", "warning"]),
   code: Type.String(),
   message: Type.String(),
@@ -106,14 +118,6 @@ export const CompileResult = Type.Object({
   ),
 });
 
-export const Job = Type.Object({
-  id: Type.String(),
-  state: oneOf(["queued", "running", "done", "failed", "cancelled"], {
-    description: "A compile error is `done`; `failed` is Kiln's own fault.",
-  }),
-  result: Type.Optional(CompileResult),
-});
-
 export const JobParams = Type.Object({ id: Type.String() });
 export const ArtifactParams = Type.Object({ sha256: Sha256 });
 export const Bytes = Type.Unsafe<Buffer>({ type: "string", format: "binary" });
@@ -136,6 +140,13 @@ export function answer<const Content extends Record<string, TSchema>>(
   };
 }
 
+export const ACCEPTED = answer(
+  "With `Prefer: respond-async`: accepted; `Location` names the job.",
+  {
+    "application/json": Type.Object({ id: Type.String() }),
+  },
+);
+
 export const PROBLEMS = {
   "4xx": answer("The request is at fault (RFC 9457).", { "application/problem+json": Problem }),
   "5xx": answer("Kiln is at fault, or unavailable (RFC 9457).", {
@@ -146,5 +157,5 @@ export const PROBLEMS = {
 export type CompileBody = Static<typeof CompileBody>;
 export type CompileQuery = Static<typeof CompileQuery>;
 export type CompileResult = Static<typeof CompileResult>;
-export type Job = Static<typeof Job>;
+export type Files = Static<typeof Files>;
 export type Problem = Static<typeof Problem>;

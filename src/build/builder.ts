@@ -12,18 +12,16 @@ import type { Cache } from "../store/cache.ts";
 import type { CodegenOptions, Stage } from "../toolchain/clang-arguments.ts";
 import type { Toolchain } from "../toolchain/discover.ts";
 import { readSymbols } from "../toolchain/elf.ts";
+import { type Installed, installationOf } from "../toolchain/installed.ts";
 import { isNative, NATIVE } from "../toolchain/targets.ts";
 import { type ToolOptions, Tools } from "../toolchain/tools.ts";
 import { FrontEnd } from "./front-end.ts";
 import type { FrontEndTask, LinkNotes } from "./front-end-task.ts";
+import { headersFor } from "./harness.ts";
 import { Linker, linkModules, type Part } from "./link.ts";
-import {
-  type BuildRequest,
-  type HashedFile,
-  hashed,
-  type Source,
-  showsOwnCompiler,
-} from "./request.ts";
+import { type BuildRequest, showsOwnCompiler } from "./request.ts";
+import { runScript } from "./scripted.ts";
+import { type HashedFile, hashed, type Source } from "./sources.ts";
 import { requestKey, type StepRecord, type StepResult, Steps } from "./steps.ts";
 import { BuildStopped } from "./stopped.ts";
 import { ToolSteps } from "./tool-steps.ts";
@@ -47,16 +45,24 @@ export class Builder {
   }
 
   /** A fault in the source is a result. This throws only when cancelled, or when the fault is Kiln's. */
-  async build(request: BuildRequest, signal?: AbortSignal): Promise<StepResult> {
-    const key = requestKey(this.tools.toolchain.fingerprint, request.digest);
-    try {
-      return await this.#steps.run(key, signal, () =>
-        new Build(this.#machinery, request, signal).run(),
-      );
-    } catch (error) {
-      if (error instanceof BuildStopped) return { diagnostics: error.diagnostics, cached: false };
-      throw error;
-    }
+  build(request: BuildRequest, signal?: AbortSignal): Promise<StepResult> {
+    const { language, isForRunning, digest } = request;
+    if (!language.dialect)
+      return orStopped(runScript(this.#machinery.steps, request, "build", signal));
+    const work = (): Promise<StepRecord & Result<Buffer>> =>
+      new Build(this.#machinery, request, signal).run();
+    // A request's key is what the API looks up, and covers neither a harness nor another compiler.
+    if (isForRunning || language.find)
+      return orStopped(work().then((made) => ({ cached: false, ...made })));
+    return orStopped(
+      this.#steps.run(requestKey(this.tools.toolchain.fingerprint, digest), signal, work),
+    );
+  }
+
+  /** The syntax errors of a program in an interpreted language. */
+  async check(request: BuildRequest, signal?: AbortSignal): Promise<readonly Diagnostic[]> {
+    return (await orStopped(runScript(this.#machinery.steps, request, "check", signal)))
+      .diagnostics;
   }
 
   /** Gets ready for the first jobs, which a long-lived process can afford. */
@@ -67,6 +73,15 @@ export class Builder {
 
   close(): Promise<void> {
     return this.tools.close();
+  }
+}
+
+async function orStopped(step: Promise<StepResult>): Promise<StepResult> {
+  try {
+    return await step;
+  } catch (error) {
+    if (error instanceof BuildStopped) return { diagnostics: error.diagnostics, cached: false };
+    throw error;
   }
 }
 
@@ -85,6 +100,7 @@ class Build {
   readonly #signal: AbortSignal | undefined;
   readonly #diagnostics: Diagnostic[] = [];
   readonly #made = new Map<Source, Made>();
+  #gcc: Installed | undefined;
   #notes: LinkNotes = { imports: [], aliases: new Map() };
 
   constructor(machinery: Machinery, request: BuildRequest, signal: AbortSignal | undefined) {
@@ -94,6 +110,8 @@ class Build {
   }
 
   async run(): Promise<StepRecord & Result<Buffer>> {
+    const { language } = this.#request;
+    if (language.find) this.#gcc = await installationOf(language);
     const made = await this.#artifact();
     return { ...made, diagnostics: mostImportant(this.#diagnostics) };
   }
@@ -119,7 +137,7 @@ class Build {
   }
 
   async #executable(): Promise<Made> {
-    const { target = NATIVE, sources } = this.#request;
+    const { target = NATIVE, sources, isForRunning } = this.#request;
     if (!isNative(target)) {
       const message = `executables are made for ${NATIVE.triple} only; for ${target.triple} use emit=object`;
       return this.#note({
@@ -130,9 +148,8 @@ class Build {
     await this.#translateForeign("object");
     await this.#translateOwn("object", this.#foreignSymbols());
     const parts = this.#parts();
-    return parts
-      ? this.#note(await this.#machinery.linker.link(parts, this.#notes, this.#signal))
-      : {};
+    const options = { isForRunning, gcc: this.#gcc, signal: this.#signal };
+    return parts ? this.#note(await this.#machinery.linker.link(parts, this.#notes, options)) : {};
   }
 
   #foreignSymbols(): ForeignSymbols | undefined {
@@ -146,16 +163,23 @@ class Build {
   }
 
   async #translateForeign(stage: Stage): Promise<void> {
-    const { sources, headers } = this.#request;
+    const { sources, headers, isForRunning } = this.#request;
     const { steps } = this.#machinery;
+    const options = { ...this.#options(stage), gcc: this.#gcc, mayUsePrelude: isForRunning };
     await this.#translateAll(
       sources.flatMap((source) => {
         const { language } = source;
         if (language === "mc") return [];
         const result =
-          language === "llvm"
-            ? this.#translateIr(source, "foreign", stage)
-            : translateC(steps, language, [source, ...headers], this.#options(stage), this.#signal);
+          language === "c" || language === "cpp"
+            ? translateC(
+                steps,
+                language,
+                [source, ...headersFor(source, headers)],
+                options,
+                this.#signal,
+              )
+            : this.#translateIr(source, "foreign", stage);
         return [[source, result] as const];
       }),
     );

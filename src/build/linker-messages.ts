@@ -10,7 +10,9 @@ import {
 } from "../compiler/source/diagnostic.ts";
 import { SourceFile } from "../compiler/source/source-file.ts";
 import { quote } from "../compiler/source/wording.ts";
-import type { Source } from "./request.ts";
+import type { Source } from "./sources.ts";
+
+export const STATIC_DATA_TOO_LARGE = "static-data-too-large";
 
 const ABOUT_SYMBOL =
   /(undefined reference to|multiple definition of|Linking globals named) [`']([^']+)'/;
@@ -36,6 +38,9 @@ export function linkerDiagnostics(
         kind?.startsWith("Linking") && sources.findLast(({ content }) => content.includes(symbol));
       const blamed = mention || source;
       found.set(fault, imported?.ifMissing ?? aboutSymbol(blamed, symbol, isMissing));
+    } else if (/relocation (overflow|truncated)/.test(line)) {
+      const message = "the program's static arrays take more than 2 GiB";
+      found.set(message, fileError(source.name, STATIC_DATA_TOO_LARGE, message));
     } else if (warning) {
       found.set(warning, fileError(source.name, "linker", warning, "warning"));
     }

@@ -40,6 +40,13 @@ export class Steps {
     this.#cache = cache;
   }
 
+  /** False the first time that a key is noted, by any process. */
+  isRepeat(key: string): boolean {
+    if (this.#cache.record(key)) return true;
+    this.#cache.putRecord(key, {});
+    return false;
+  }
+
   /** `work` may give the `blob` of a value that another step has stored. */
   async run(
     key: string,

@@ -1,5 +1,6 @@
 // What every step that runs a tool shares: its cache key, and the meaning of the tool's result.
 
+import { LRUCache } from "lru-cache";
 import { type Diagnostic, fileError, type Result } from "../compiler/source/diagnostic.ts";
 import { keyOf } from "../store/hash.ts";
 import { plannedCommand } from "../toolchain/clang-arguments.ts";
@@ -15,6 +16,13 @@ export class ToolSteps {
   readonly tools: Tools;
   readonly #steps: Steps;
   readonly #plans = new Map<string, Result<string[]>>();
+  readonly #held = new LRUCache<string, StepResult>({
+    maxSize: 128 * 2 ** 20,
+    sizeCalculation: ({ value }) => 1024 + (value?.length ?? 0),
+    ttl: 60_000,
+    ttlAutopurge: true,
+    updateAgeOnGet: true,
+  });
 
   constructor(tools: Tools, steps: Steps) {
     this.tools = tools;
@@ -27,7 +35,23 @@ export class ToolSteps {
     signal: AbortSignal | undefined,
     work: () => Promise<Result<Buffer>>,
   ): Promise<StepResult> {
-    return this.#steps.run(keyOf(this.tools.toolchain.fingerprint, inputs), signal, work);
+    return this.#steps.run(this.#keyOf(inputs), signal, work);
+  }
+
+  /** For a large result that many builds need, and that would take long to read and check again. */
+  async cachedAndHeld(
+    inputs: readonly unknown[],
+    signal: AbortSignal | undefined,
+    work: () => Promise<Result<Buffer>>,
+  ): Promise<StepResult> {
+    const key = this.#keyOf(inputs);
+    const result = this.#held.get(key) ?? (await this.#steps.run(key, signal, work));
+    this.#held.set(key, result);
+    return result;
+  }
+
+  isRepeat(inputs: readonly unknown[]): boolean {
+    return this.#steps.isRepeat(this.#keyOf(inputs));
   }
 
   /** Asks clang's driver, once, what it would run, so that the step can be called directly. */
@@ -61,5 +85,9 @@ export class ToolSteps {
     }
     if (!result.output) throw new Error("a tool succeeded, but left no output");
     return { value: result.output, diagnostics };
+  }
+
+  #keyOf(inputs: readonly unknown[]): string {
+    return keyOf(this.tools.toolchain.fingerprint, inputs);
   }
 }

@@ -1,6 +1,5 @@
 // `kiln compile`: in this process, on a server, or with a back end of the user's own.
 
-import { relative } from "node:path";
 import { Builder } from "../build/builder.ts";
 import {
   type BuildOptions,
@@ -14,9 +13,16 @@ import { readSettings } from "../settings.ts";
 import { Cache } from "../store/cache.ts";
 import { openDataFolder } from "../store/data-folder.ts";
 import { findToolchain } from "../toolchain/discover.ts";
-import type { LanguageId } from "../toolchain/languages.ts";
+import { loadLanguages } from "../toolchain/language-table.ts";
 import { EXIT, usageError } from "./failure.ts";
-import { baseOf, readInputs, readUserFile, refuseOverwriting, writeOutput } from "./files.ts";
+import {
+  baseOf,
+  readInputs,
+  readUserFile,
+  rebased,
+  refuseOverwriting,
+  writeOutput,
+} from "./files.ts";
 
 export interface CompileFlags {
   readonly emit: Emit;
@@ -24,7 +30,7 @@ export interface CompileFlags {
   readonly optimize: string;
   readonly target?: string;
   readonly flag?: string[];
-  readonly language?: LanguageId;
+  readonly language?: string;
   readonly templates?: string;
   readonly backend?: string;
   readonly backendFlag?: string[];
@@ -39,17 +45,20 @@ export async function compileCommand(paths: readonly string[], flags: CompileFla
     throw usageError(`name a file for the ${emit} with -o`);
   const templates = flags.templates === undefined ? undefined : readTemplates(flags.templates);
   const base = baseOf(paths);
-  const rebase = (flag: string): string =>
-    flag.replace(/(?<=^-I).+/, (folder) => relative(base, folder) || ".");
   const options = {
     emit,
     language,
     target,
     templates,
     optimize: Number(flags.optimize),
-    flags: flags.flag?.map(rebase),
+    flags: rebased(flags.flag, base),
   };
-  const request = resolveRequest(await readInputs(paths, base, language), options);
+  const languages = await loadLanguages(readSettings().languagesFile);
+  const request = resolveRequest(
+    await readInputs(paths, base, language, languages),
+    options,
+    languages,
+  );
 
   const { value, diagnostics } = await build(request, options, flags);
   process.stderr.write(renderDiagnostics(diagnostics));
@@ -64,7 +73,8 @@ async function build(
 ): Promise<Result<Buffer>> {
   if (flags.backend || flags.backendFlag || flags.trace)
     return (await import("./generate.ts")).generateHere(request, flags);
-  if (flags.url) return (await import("./remote.ts")).compileRemotely(flags.url, request, options);
+  if (flags.url)
+    return new (await import("./remote.ts")).Remote(flags.url).compile(request, options);
 
   const settings = readSettings();
   const cache = new Cache(openDataFolder(settings.dataDir).cache, settings.cacheBytes);

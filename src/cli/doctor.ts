@@ -6,14 +6,21 @@ import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { Builder } from "../build/builder.ts";
-import { selfCheck } from "../build/self-check.ts";
+import { resolveProgram, unnamedSource } from "../build/request.ts";
+import { renderDiagnostics } from "../compiler/source/diagnostic.ts";
 import { openRedis, whenReady } from "../jobs/redis.ts";
+import type { Judge } from "../judge/judge.ts";
+import { resolveLimits } from "../judge/limits.ts";
+import { openJudge } from "../judge/open-judge.ts";
 import { readSettings, type Settings } from "../settings.ts";
 import { Cache } from "../store/cache.ts";
 import { openDataFolder } from "../store/data-folder.ts";
-import { findToolchain, type Toolchain } from "../toolchain/discover.ts";
+import { findToolchain } from "../toolchain/discover.ts";
+import { SANITIZE } from "../toolchain/flags.ts";
+import { installationOf } from "../toolchain/installed.ts";
+import type { Language } from "../toolchain/languages.ts";
 import { ARCHITECTURES, NATIVE } from "../toolchain/targets.ts";
+import { versionsOf } from "../toolchain/versions.ts";
 import { explain } from "./explain.ts";
 import { CommandError, EXIT } from "./failure.ts";
 
@@ -37,7 +44,7 @@ export async function doctorCommand(): Promise<void> {
     () => findToolchain(settings.llvmDir),
     ({ llvmVersion, llvm, linker }) => `${llvmVersion} in ${llvm}, linking with ${linker}`,
   );
-  if (toolchain) await checkCompiling(toolchain, settings);
+  if (toolchain) await checkRunning(settings);
   for (const [name, { headers, packages }] of Object.entries(ARCHITECTURES)) {
     if (name === NATIVE.architecture || existsSync(headers)) continue;
     console.log(`note  C for ${name} has no system headers: sudo apt-get install ${packages.c}`);
@@ -81,26 +88,67 @@ async function checkRedis({ redisUrl }: Settings): Promise<string> {
   return `${/redis_version:(\S+)/.exec(info)?.[1]}, at KILN_REDIS_URL`;
 }
 
-async function checkCompiling(toolchain: Toolchain, { compileSeconds }: Settings): Promise<void> {
+async function checkRunning(settings: Settings): Promise<void> {
   // An empty cache, so that every step really runs.
   const folder = mkdtempSync(join(tmpdir(), "kiln-doctor-"));
-  const builder = new Builder(toolchain, new Cache(folder, 2 ** 30), {
-    slots: 1,
-    startAhead: false,
-    cpuSeconds: compileSeconds,
-  });
-  const builds = (subject: string, language: "mc" | "c" | "cpp"): Promise<true | undefined> =>
-    check(
-      subject,
-      () => selfCheck(builder, language).then(() => true as const),
-      () => "built an executable in the sandbox",
-    );
+  const judge = await check(
+    "languages",
+    () => openJudge(settings, new Cache(folder, 2 ** 30), false),
+    ({ languages }) => `${languages.all.length} are described`,
+  );
   try {
-    if (!(await builds("MC", "mc"))) return;
-    await builds("C", "c");
-    await builds("C++", "cpp");
+    if (!judge) return;
+    const accounting = await check(
+      "sandbox",
+      () => judge.executor.runner.open(),
+      ({ method }) => `runs are measured by ${method}`,
+    );
+    if (!accounting) return;
+    if (accounting.reason) {
+      console.log(
+        `note  no cgroup can be had (${accounting.reason}), so a program of several processes is measured less exactly`,
+      );
+    }
+    const versions = await versionsOf(judge.builder.tools, judge.languages);
+    for (const language of judge.languages.all) {
+      const { id, title, toolName } = language;
+      const describe = (hasRun: boolean): string =>
+        `${toolName} ${versions[id]}${hasRun ? " ran a program in the sandbox" : ""}`;
+      if (id in versions) await check(title, () => tryLanguage(judge, language), describe);
+      else
+        await installationOf(language).catch((error: Error) =>
+          console.log(`note  ${error.message}`),
+        );
+    }
+    await check(
+      "sanitizers",
+      () => tryLanguage(judge, judge.languages.get("c") as Language, [SANITIZE]),
+      () => "ran a program in the sandbox",
+    );
   } finally {
-    await builder.close();
+    await judge?.close();
     rmSync(folder, { recursive: true });
   }
+}
+
+/** False if the language has no sample to try. */
+async function tryLanguage(
+  judge: Judge,
+  { id, sample }: Language,
+  flags: string[] = [],
+): Promise<boolean> {
+  if (sample === undefined) return false;
+  const files = [unnamedSource(Buffer.from(sample), id, judge.languages)];
+  const request = resolveProgram(files, { language: id, flags }, judge.languages);
+  const run = { stdin: Buffer.alloc(0), args: [], limits: resolveLimits() };
+  const { verdict, stdout, stderr, message, diagnostics } = await judge.run(request, run);
+  if (verdict === "accepted" && stdout.toString().trim() === "42") return true;
+  const said = [renderDiagnostics(diagnostics), message, stderr.toString()]
+    .filter(Boolean)
+    .join("\n")
+    .trim();
+  throw new CommandError(
+    EXIT.kilnFailed,
+    `a program that prints 42 gave ${verdict}${said && `:\n${said}`}`,
+  );
 }

@@ -1,18 +1,20 @@
 // Turns an error into what a person should read, and the exit status.
 
-import { RequestError } from "../build/request.ts";
+import { RequestError } from "../build/refusal.ts";
 import { RedisError } from "../jobs/redis.ts";
+import { ProblemError } from "../judge/problem.ts";
 import { sandboxFix } from "../sandbox/diagnose.ts";
-import { SandboxError } from "../sandbox/sandbox.ts";
+import { SandboxError } from "../sandbox/launch.ts";
 import { SettingsError } from "../settings.ts";
 import { DataFolderError } from "../store/data-folder.ts";
 import { ToolchainError } from "../toolchain/discover.ts";
+import { NotInstalledError } from "../toolchain/installed.ts";
 import { CommandError, EXIT } from "./failure.ts";
 
 export function explain(error: unknown): CommandError {
   if (error instanceof CommandError) return error;
   const { message, stack } = error as Error;
-  if (error instanceof RequestError || error instanceof SettingsError)
+  if ([RequestError, SettingsError, ProblemError].some((kind) => error instanceof kind))
     return new CommandError(EXIT.usage, message);
   let text = stack ?? message;
   if (error instanceof SandboxError) {
@@ -21,6 +23,11 @@ export function explain(error: unknown): CommandError {
     text = `${message}\nRun \`npm run setup\` to install what is missing.`;
   else if (error instanceof RedisError)
     text = `${message}; check KILN_REDIS_URL or, without it, start \`kiln serve\``;
-  else if (error instanceof DataFolderError || "syscall" in (error as Error)) text = message;
+  else if (
+    error instanceof DataFolderError ||
+    error instanceof NotInstalledError ||
+    "syscall" in (error as Error)
+  )
+    text = message;
   return new CommandError(EXIT.kilnFailed, text);
 }

@@ -1,6 +1,13 @@
 // How a command ends.
 
+import type { Verdict } from "../judge/results.ts";
+
 export const EXIT = { success: 0, programFailed: 1, usage: 2, kilnFailed: 3 } as const;
+
+export function statusOf(verdict: Verdict): number {
+  if (verdict === "accepted") return EXIT.success;
+  return verdict === "judge_error" ? EXIT.kilnFailed : EXIT.programFailed;
+}
 
 export class CommandError extends Error {
   readonly status: number;

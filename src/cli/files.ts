@@ -5,7 +5,7 @@ import { dirname, relative, resolve } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { unnamedSource } from "../build/request.ts";
 import type { InputFile } from "../sandbox/staging.ts";
-import type { LanguageId } from "../toolchain/languages.ts";
+import type { Languages } from "../toolchain/languages.ts";
 import { usageError } from "./failure.ts";
 
 export function readUserFile(path: string): Buffer {
@@ -26,15 +26,23 @@ export function baseOf(paths: readonly string[]): string {
   return base;
 }
 
+/** A folder given with -I is named from the base, as the files are. */
+export function rebased(flags: readonly string[] | undefined, base: string): string[] | undefined {
+  return flags?.map((flag) =>
+    flag.replace(/(?<=^-I).+/, (folder) => relative(base, folder) || "."),
+  );
+}
+
 export async function readInputs(
   paths: readonly string[],
   base: string,
-  language?: LanguageId,
+  language: string | undefined,
+  languages: Languages,
 ): Promise<InputFile[]> {
   return Promise.all(
     paths.map(async (path) =>
       path === "-"
-        ? unnamedSource(await buffer(process.stdin), language)
+        ? unnamedSource(await buffer(process.stdin), language, languages)
         : { name: relative(base, path), content: readUserFile(path) },
     ),
   );
@@ -49,6 +57,20 @@ export function refuseOverwriting(output: string, inputs: readonly string[]): vo
   if (target && inputs.some((input) => identity(input) === target)) {
     throw usageError(`the output would overwrite the source ${output}`);
   }
+}
+
+export function checkWritable(path: string): void {
+  try {
+    if (fs.statSync(path, { throwIfNoEntry: false })?.isDirectory())
+      throw new Error("it is a folder");
+    fs.accessSync(fs.existsSync(path) ? path : dirname(path), fs.constants.W_OK);
+  } catch (error) {
+    throw usageError(`cannot write ${path}: ${reasonOf(error)}`);
+  }
+}
+
+export function hasColor(): boolean {
+  return process.stdout.isTTY && process.stdout.hasColors();
 }
 
 export function writeOutput(
@@ -71,7 +93,7 @@ export function writeOutput(
   }
 }
 
-function reasonOf(error: unknown): string {
+export function reasonOf(error: unknown): string {
   const { message } = error as Error;
   return /^E[A-Z]+: ([^,]+)/.exec(message)?.[1] ?? message;
 }

@@ -11,6 +11,8 @@ import { redisAddress } from "../jobs/redis.ts";
 import { readSettings, type Settings } from "../settings.ts";
 import { openDataFolder } from "../store/data-folder.ts";
 import { KeyStore } from "../store/keys.ts";
+import { ProblemStore } from "../store/problems.ts";
+import { loadLanguages } from "../toolchain/language-table.ts";
 import { Child, redisRecipe, workerRecipe } from "./children.ts";
 import { CommandError, EXIT, usageError } from "./failure.ts";
 import { stopSignals, whenAborted } from "./signals.ts";
@@ -22,6 +24,7 @@ export async function serveCommand(): Promise<void> {
   const settings = readSettings();
   const data = openDataFolder(settings.dataDir);
   const keys = new KeyStore(data);
+  const languages = await loadLanguages(settings.languagesFile);
   const isExposed = !isLoopback(settings.host);
   if (isExposed && keys.list().length === 0) {
     throw usageError(
@@ -35,8 +38,12 @@ export async function serveCommand(): Promise<void> {
   const log = createLogger("api", settings.logLevel);
   const address = redisAddress(settings.redisUrl, data);
   const redis = settings.redisUrl ? undefined : new Child(redisRecipe(data), log);
-  const recipe = workerRecipe(Math.ceil(settings.slots / settings.workers));
-  const workers = Array.from({ length: settings.workers }, () => new Child(recipe, log));
+  const shareOf = (index: number): number =>
+    Math.max(1, Math.floor((settings.slots + index) / settings.workers));
+  const workers = Array.from(
+    { length: settings.workers },
+    (_, index) => new Child(workerRecipe(shareOf(index)), log),
+  );
   const stopWorkers = (signal?: NodeJS.Signals): Promise<unknown> =>
     Promise.all(workers.map((each) => each.stop(signal)));
   void whenAborted(insisted).then(() => stopWorkers("SIGQUIT"));
@@ -50,6 +57,8 @@ export async function serveCommand(): Promise<void> {
     const building = buildApp({
       ...opened,
       keys,
+      problems: new ProblemStore(data),
+      languages,
       log,
       isExposed,
       waitSeconds,

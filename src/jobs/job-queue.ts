@@ -6,20 +6,22 @@ import { Queue, QueueEvents } from "bullmq";
 import type { Redis } from "ioredis";
 import type { BuildOptions, BuildRequest } from "../build/request.ts";
 import {
-  type BuildData,
-  type BuildOutcome,
   CANCELLATIONS,
   type Cancellation,
+  type JobData,
+  type Outcome,
   type Parcels,
   queueName,
+  type TaskOutcome,
 } from "./contract.ts";
 import { isOutage, PREFIX } from "./redis.ts";
 import { QUEUES } from "./roster.ts";
-import type { QueuedTicket, Ticket, Tickets } from "./tickets.ts";
+import type { Task } from "./tasks.ts";
+import type { AskedBuild, AskedTask, Queued, Ticket, Tickets } from "./tickets.ts";
 
 export type Status =
   | { readonly state: "queued" | "running" | "failed" | "cancelled" | "expired" }
-  | { readonly state: "done"; readonly outcome: BuildOutcome };
+  | { readonly state: "done"; readonly outcome: Outcome };
 
 export function isPending(state: Status["state"]): state is "queued" | "running" {
   return state === "queued" || state === "running";
@@ -39,8 +41,8 @@ interface Connections {
 }
 
 interface Lane {
-  readonly queue: Queue<BuildData, BuildOutcome>;
-  readonly events: QueueEvents<BuildOutcome>;
+  readonly queue: Queue<JobData, Outcome>;
+  readonly events: QueueEvents<Outcome>;
 }
 
 /** Events may be lost while Redis is away, so whoever waits also asks now and then. */
@@ -70,30 +72,56 @@ export class JobQueue {
     await this.#redis.listener.subscribe(CANCELLATIONS);
   }
 
-  async submit(
+  submitBuild(
     { id, owner, request, options }: Submission,
     fingerprint: string,
-  ): Promise<QueuedTicket> {
-    const { queue } = this.#lane(fingerprint);
+  ): Promise<AskedBuild & Queued> {
     const { emit, artifactName, digest } = request;
-    for (let jobId = id; ; jobId = randomUUID()) {
-      const data = this.#parcels.pack(jobId, request, options);
+    const pack = (build: string): JobData => this.#parcels.pack(build, request, options);
+    return this.#submit({ id, owner, emit, artifactName }, fingerprint, pack, digest);
+  }
+
+  submitTask(
+    id: string,
+    owner: string,
+    task: Task,
+    fingerprint: string,
+  ): Promise<AskedTask & Queued> {
+    return this.#submit({ id, owner, task: task.kind }, fingerprint, (build) =>
+      this.#parcels.packTask(build, task),
+    );
+  }
+
+  resultOf({ build }: Queued, outcome: Outcome): Buffer | undefined {
+    return this.#parcels.unpackResult(build, outcome as TaskOutcome);
+  }
+
+  /** Jobs with equal digests share one build. */
+  async #submit<Asked extends AskedBuild | AskedTask>(
+    asked: Asked,
+    fingerprint: string,
+    pack: (build: string) => JobData,
+    digest?: string,
+  ): Promise<Asked & Queued> {
+    const { queue } = this.#lane(fingerprint);
+    for (let jobId = asked.id; ; jobId = randomUUID()) {
+      const data = pack(jobId);
       const settings = {
         jobId,
-        deduplication: { id: digest },
+        ...(digest && { deduplication: { id: digest } }),
         removeOnComplete: this.#keep,
         removeOnFail: this.#keep,
       };
       const [added] = await Promise.all([
-        queue.add("compile", data, settings),
+        queue.add("task" in asked ? asked.task : "compile", data, settings),
         this.#redis.commands.sadd(QUEUES, fingerprint),
       ]);
       const build = added.id as string;
       if (build !== jobId && data.content === undefined) await this.#parcels.discard(jobId);
-      const ticket = { id, owner, emit, artifactName, fingerprint, build };
+      const ticket = { ...asked, fingerprint, build };
       if (await this.#tickets.join(ticket)) return ticket;
       // Everyone who waited for that build has cancelled, and it is being stopped.
-      await queue.removeDeduplicationKey(digest);
+      if (digest) await queue.removeDeduplicationKey(digest);
     }
   }
 

@@ -1,17 +1,17 @@
-// Wires a CompileService to Redis and the data folder.
+// Wires a Service to Redis and the data folder.
 
 import type { Settings } from "../settings.ts";
 import { Cache } from "../store/cache.ts";
 import type { DataFolder } from "../store/data-folder.ts";
-import { CompileService } from "./compile-service.ts";
 import { Parcels } from "./contract.ts";
 import { JobQueue } from "./job-queue.ts";
 import { openRedis, whenReady } from "./redis.ts";
 import { Roster } from "./roster.ts";
+import { Service } from "./service.ts";
 import { Tickets } from "./tickets.ts";
 
 export interface OpenService {
-  readonly service: CompileService;
+  readonly service: Service;
   readonly isConnected: () => boolean;
   readonly close: () => Promise<void>;
 }
@@ -34,7 +34,7 @@ export async function openService(
   await queue.start();
   const cache = new Cache(data.cache, settings.cacheBytes);
   return {
-    service: new CompileService(cache, queue, tickets, roster),
+    service: new Service(cache, queue, tickets, roster),
     isConnected: () => commands.status === "ready",
     async close() {
       roster.close();

@@ -2,12 +2,15 @@
 // API builds cache keys from the fingerprints that it finds here, so it needs no tools itself.
 
 import type { Redis } from "ioredis";
+import type { Accounting } from "../sandbox/runner.ts";
 import { PREFIX } from "./redis.ts";
 
 export interface WorkerCard {
   readonly id: string;
   readonly fingerprint: string;
-  readonly llvmVersion: number;
+  readonly accounting: Accounting;
+  /** The version of each language's tool, by its id, for those that it has. */
+  readonly versions: Readonly<Record<string, string>>;
 }
 
 export const HEARTBEAT_MS = 1000;
@@ -37,7 +40,10 @@ export async function withdraw(redis: Redis, card: WorkerCard): Promise<void> {
 
 export async function liveWorkers(redis: Redis): Promise<WorkerCard[]> {
   const cards = await redis.zrangebyscore(WORKERS, (await now(redis)) - SILENT_MS, "+inf");
-  const parsed = cards.map((card) => JSON.parse(card) as WorkerCard);
+  // A worker of another release may have left a card of another shape.
+  const parsed = cards
+    .map((card) => JSON.parse(card) as WorkerCard)
+    .filter(({ versions }) => versions);
   return parsed.sort((a, b) => a.fingerprint.localeCompare(b.fingerprint));
 }
 
@@ -59,6 +65,12 @@ export class Roster {
     this.workers = await liveWorkers(this.#redis);
     this.#lastSeen = this.workers[0]?.fingerprint ?? this.#lastSeen;
     return this.workers;
+  }
+
+  versionOf(language: string): string | undefined {
+    return this.workers.find(({ versions }) => versions[language] !== undefined)?.versions[
+      language
+    ];
   }
 
   /** Equal requests go to the same toolchain, and each gets a share that fits its workers. */

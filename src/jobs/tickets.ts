@@ -4,21 +4,31 @@ import type { Redis } from "ioredis";
 import type { Emit } from "../build/request.ts";
 import type { BuildOutcome } from "./contract.ts";
 import { PREFIX } from "./redis.ts";
+import type { Task } from "./tasks.ts";
 
-interface Asked {
+interface Owned {
   readonly id: string;
   readonly owner: string;
+}
+
+export interface AskedBuild extends Owned {
   readonly emit: Emit;
   readonly artifactName: string;
 }
 
-export interface QueuedTicket extends Asked {
+export interface AskedTask extends Owned {
+  readonly task: Task["kind"];
+}
+
+export interface Queued {
   readonly fingerprint: string;
   readonly build: string;
 }
 
+export type QueuedTicket = (AskedBuild | AskedTask) & Queued;
+
 /** A job with its outcome. Only those that the cache answered are stored so. */
-export interface Receipt extends Asked {
+export interface Receipt extends AskedBuild {
   readonly outcome: BuildOutcome;
 }
 

@@ -16,6 +16,10 @@ const APPARMOR_FIX = `Ubuntu's AppArmor keeps bubblewrap from using user namespa
 /** `complaint` is the message of a SandboxError. */
 export function sandboxFix(complaint: string, setting: ReadSetting = kernelSetting): string {
   if (/spawn bwrap E/.test(complaint)) return "Install bubblewrap: sudo apt-get install bubblewrap";
+  if (/\/time is missing/.test(complaint)) return "Install GNU time: sudo apt-get install time";
+  if (/Can't mount proc/.test(complaint)) {
+    return "The sandbox needs a /proc of its own. In a container, add: --security-opt systempaths=unconfined";
+  }
   if (/Unknown option/.test(complaint)) {
     return "Install bubblewrap 0.8 or later, as in Debian 12 and Ubuntu 24.04.";
   }
@@ -33,7 +37,7 @@ export function sandboxFix(complaint: string, setting: ReadSetting = kernelSetti
   }
   if (setting("kernel.apparmor_restrict_unprivileged_userns") === "1") return APPARMOR_FIX;
   if (/namespace|uid map|not permitted|Permission denied/.test(complaint)) {
-    return "Kiln needs user namespaces. In a container, allow them: --security-opt seccomp=unconfined --security-opt apparmor=unconfined";
+    return "Kiln needs user namespaces. In a container, allow them: --security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined";
   }
   return "Run `npm run setup` to install what is missing.";
 }

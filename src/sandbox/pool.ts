@@ -1,7 +1,8 @@
 // Keeps sandboxes started ahead, since loading a compiler takes longer than most compiles do.
 
+import { SandboxError } from "./launch.ts";
 import type { SandboxSpec } from "./policy.ts";
-import { Sandbox, SandboxError } from "./sandbox.ts";
+import { Sandbox } from "./sandbox.ts";
 
 /** Starting a sandbox blocks this process briefly, so it waits until the answer has left. */
 const REFILL_DELAY_MS = 3;

@@ -5,18 +5,22 @@
 // The command loads, then blocks on reading its first gate. A turn writes that gate and lasts until
 // the command opens the next one or ends. Most commands have one gate, and so one turn.
 
-import { type ChildProcess, spawn } from "node:child_process";
+import type { ChildProcess } from "node:child_process";
 import type { Socket } from "node:net";
 import { constants } from "node:os";
 import { json } from "node:stream/consumers";
-import { maskingInherited } from "./inherited.ts";
-import { bubblewrapArguments, FD, type SandboxSpec, UNPRIVILEGED_ID } from "./policy.ts";
+import { launch, SandboxError } from "./launch.ts";
+import { bubblewrapArguments, FD, type SandboxSpec } from "./policy.ts";
+import { kill } from "./process-tree.ts";
 import { Scratch } from "./scratch.ts";
 import { seccompFilter } from "./seccomp.ts";
-import { createStagingFolder, type InputFile, removeFolder, stage } from "./staging.ts";
-
-/** A fault of the sandbox itself, and never of the program in it. */
-export class SandboxError extends Error {}
+import {
+  createStagingFolder,
+  type InputFile,
+  removeFolder,
+  type StagedFile,
+  stage,
+} from "./staging.ts";
 
 export type Limit = "cpu" | "wall" | "log" | "file";
 
@@ -27,7 +31,7 @@ export type Outcome =
   | { readonly kind: "limit"; readonly limit: Limit; readonly log: string };
 
 export interface Turn {
-  readonly files?: readonly InputFile[] | undefined;
+  readonly files?: readonly StagedFile[] | undefined;
   /** What the command reads from its gate. */
   readonly input: Uint8Array | string;
   readonly wallMs: number;
@@ -37,7 +41,6 @@ export interface Turn {
 const START_MS = 30_000;
 const KILLED = 128 + constants.signals.SIGKILL;
 const FILE_TOO_LARGE = 128 + constants.signals.SIGXFSZ;
-const FILTER = seccompFilter();
 
 export class Sandbox {
   readonly #spec: SandboxSpec;
@@ -62,8 +65,7 @@ export class Sandbox {
 
   /** Resolves once the command waits at its first gate. */
   static async start(spec: SandboxSpec): Promise<Sandbox> {
-    if (!FILTER) throw new SandboxError(`Kiln has no system-call filter for ${process.arch}`);
-    const sandbox = new Sandbox(spec, FILTER);
+    const sandbox = new Sandbox(spec, seccompFilter());
     try {
       const outcome = await sandbox.#nextOutcome(START_MS);
       if (outcome.kind === "waiting") return sandbox;
@@ -78,15 +80,8 @@ export class Sandbox {
 
   private constructor(spec: SandboxSpec, filter: Buffer) {
     this.#spec = spec;
-    this.#child = spawn("bwrap", bubblewrapArguments(spec, this.#sources), {
-      stdio: maskingInherited(["ignore", "ignore", "pipe", "pipe", "pipe", "pipe", "pipe"]),
-      cwd: "/",
-      env: { PATH: process.env.PATH },
-      uid: UNPRIVILEGED_ID,
-      gid: UNPRIVILEGED_ID,
-      // Ctrl-C is for Kiln, which lets running jobs finish.
-      detached: true,
-    });
+    const streams = ["ignore", "ignore", "pipe", "pipe", "pipe", "pipe", "pipe"] as const;
+    this.#child = launch(bubblewrapArguments(spec, this.#sources), spec.readOnly, streams);
     this.#gone = new Promise((resolve) => {
       this.#child.on("error", (error) => (this.#complaints += error.message));
       this.#child.on("close", () => resolve(this.#onGone()));
@@ -141,6 +136,11 @@ export class Sandbox {
   /** Reads and removes a regular file that the command left in the scratch folder. */
   take(name: string): Buffer | undefined {
     return this.#scratch?.take(name);
+  }
+
+  /** Reads the regular files beneath a folder that the command left there. */
+  takeAll(folder: string): InputFile[] {
+    return this.#scratch?.takeAll(folder, this.#spec.limits.scratchMiB * 2 ** 20) ?? [];
   }
 
   close(): Promise<void> {
@@ -226,11 +226,6 @@ export class Sandbox {
   async #kill(): Promise<void> {
     const pid = await this.#pid;
     const isRunning = this.#child.exitCode === null && this.#child.signalCode === null;
-    if (pid === undefined || !isRunning || this.#status !== undefined) return;
-    try {
-      process.kill(pid, "SIGKILL");
-    } catch {
-      // It has just ended by itself.
-    }
+    if (pid !== undefined && isRunning && this.#status === undefined) kill(pid);
   }
 }

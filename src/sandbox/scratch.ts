@@ -5,7 +5,9 @@
 
 import * as fs from "node:fs";
 import { Socket } from "node:net";
+import { join } from "node:path";
 import { SCRATCH } from "./policy.ts";
+import type { InputFile } from "./staging.ts";
 
 const { O_RDONLY, O_WRONLY, O_DIRECTORY, O_NOFOLLOW, O_NONBLOCK } = fs.constants;
 
@@ -34,6 +36,23 @@ export class Scratch {
     } finally {
       fs.closeSync(fd);
     }
+  }
+
+  /** Every process of the sandbox must have ended, so that no folder can become a link meanwhile. */
+  takeAll(folder: string, maxBytes: number): InputFile[] {
+    const files: InputFile[] = [];
+    let room = maxBytes;
+    const visit = (path: string, name: string): void => {
+      const stats = fs.lstatSync(path, { throwIfNoEntry: false });
+      // Sparse files and hard links can make this far more than the folder holds.
+      room -= Math.max(stats?.size ?? 0, 4096);
+      if (room < 0) return;
+      if (stats?.isFile()) files.push({ name, content: fs.readFileSync(path) });
+      if (!stats?.isDirectory()) return;
+      for (const each of fs.readdirSync(path).sort()) visit(`${path}/${each}`, join(name, each));
+    };
+    visit(this.#path(folder), "");
+    return files;
   }
 
   close(): void {

@@ -4,6 +4,8 @@
 // into the kernel or hold memory that no limit counts. A refusal is an errno, not a kill. Calls
 // newer than the ones reviewed here get ENOSYS, so that C libraries use their older forms.
 
+import { SandboxError } from "./launch.ts";
+
 /** Each call's number on x86-64 and on AArch64, from the kernel's unistd headers. */
 type Numbers = readonly [x64: number, arm64?: number];
 
@@ -22,7 +24,7 @@ const REFUSED: Readonly<Record<string, Numbers>> = {
   memfd_create: [319, 279], shmget: [29, 194], msgget: [68, 186], semget: [64, 190],
   mq_open: [240, 180], socket: [41, 198],
 };
-const CLONE: Numbers = [56, 220];
+const INSPECTED = { clone: [56, 220], fcntl: [72, 25], mmap: [9, 222], mremap: [25, 216] } as const;
 /** From here on the numbers are the same everywhere: io_uring, the new mount API, clone3, x32. */
 const FIRST_UNREVIEWED = 424;
 const ALLOWED_NEWER = { close_range: 436, faccessat2: 439, epoll_pwait2: 441 };
@@ -32,10 +34,13 @@ const ARCHITECTURES: Partial<Record<NodeJS.Architecture, { audit: number; column
   arm64: { audit: 0xc00000b7, column: 1 },
 };
 
-const [LOAD, IF_EQUAL, IF_AT_LEAST, IF_ANY_BIT, RETURN] = [0x20, 0x15, 0x35, 0x45, 0x06];
-const [CALL_NUMBER, ARCHITECTURE, FIRST_ARGUMENT] = [0, 4, 16];
+const [LOAD, IF_EQUAL, IF_ABOVE, IF_AT_LEAST, IF_ANY_BIT, RETURN] = [
+  0x20, 0x15, 0x25, 0x35, 0x45, 0x06,
+];
+const [CALL_NUMBER, ARCHITECTURE] = [0, 4];
 const [ALLOW, KILL, EPERM, ENOSYS] = [0x7fff0000, 0x80000000, 0x50001, 0x50026];
 const NEW_NAMESPACE_FLAGS = 0x7e020000;
+const [F_SETLEASE, PROT_WRITE, MAP_NORESERVE] = [1024, 0x2, 0x4000];
 
 type Instruction = readonly [
   code: number,
@@ -44,27 +49,68 @@ type Instruction = readonly [
   skipIfFalse?: number,
 ];
 
-/** Undefined on a processor whose system calls are not listed here. */
-export function seccompFilter(): Buffer | undefined {
-  const architecture = ARCHITECTURES[process.arch];
-  if (!architecture) return undefined;
-  const { audit, column } = architecture;
-  const when = (test: number, operand: number, verdict: number): Instruction[] => [
+function when(test: number, operand: number, verdict: number): Instruction[] {
+  return [
     [test, operand, 0, 1],
     [RETURN, verdict],
+  ];
+}
+
+function unless(test: number, operand: number, verdict: number): Instruction[] {
+  return [
+    [test, operand, 1, 0],
+    [RETURN, verdict],
+  ];
+}
+
+function argument(index: number, half: "low" | "high" = "low"): Instruction {
+  return [LOAD, 16 + 8 * index + (half === "high" ? 4 : 0)];
+}
+
+function killIfAtLeast(index: number, bytes: number): Instruction[] {
+  const high = Math.floor(bytes / 2 ** 32);
+  return [
+    argument(index, "high"),
+    ...when(IF_ABOVE, high, KILL),
+    ...unless(IF_EQUAL, high, ALLOW),
+    argument(index),
+    ...when(IF_AT_LEAST, bytes % 2 ** 32, KILL),
+  ];
+}
+
+/** The one kill, with SIGSYS, is for a single allocation of `hugeBytes` or more. */
+export function seccompFilter(hugeBytes?: number): Buffer {
+  const architecture = ARCHITECTURES[process.arch];
+  if (!architecture) throw new SandboxError(`Kiln has no system-call filter for ${process.arch}`);
+  const { audit, column } = architecture;
+  const inspect = (call: keyof typeof INSPECTED, ...steps: Instruction[]): Instruction[] => [
+    [IF_EQUAL, INSPECTED[call][column], 0, steps.length + 1],
+    ...steps,
+    [RETURN, ALLOW],
+  ];
+  const allocations = (bytes: number): Instruction[] => [
+    ...inspect(
+      "mmap",
+      argument(2),
+      ...unless(IF_ANY_BIT, PROT_WRITE, ALLOW),
+      argument(3),
+      ...when(IF_ANY_BIT, MAP_NORESERVE, ALLOW),
+      ...killIfAtLeast(1, bytes),
+    ),
+    ...inspect("mremap", ...killIfAtLeast(2, bytes)),
   ];
   const refused = Object.values(REFUSED).flatMap((numbers) => numbers[column] ?? []);
   const program: Instruction[] = [
     [LOAD, ARCHITECTURE],
-    [IF_EQUAL, audit, 1, 0],
-    [RETURN, KILL],
+    ...unless(IF_EQUAL, audit, ENOSYS),
     [LOAD, CALL_NUMBER],
     ...Object.values(ALLOWED_NEWER).flatMap((number) => when(IF_EQUAL, number, ALLOW)),
     ...when(IF_AT_LEAST, FIRST_UNREVIEWED, ENOSYS),
     ...refused.flatMap((number) => when(IF_EQUAL, number, EPERM)),
-    [IF_EQUAL, CLONE[column] as number, 0, 3],
-    [LOAD, FIRST_ARGUMENT],
-    ...when(IF_ANY_BIT, NEW_NAMESPACE_FLAGS, EPERM),
+    ...inspect("clone", argument(0), ...when(IF_ANY_BIT, NEW_NAMESPACE_FLAGS, EPERM)),
+    // A lease on an input would hold up every other run that opens it.
+    ...inspect("fcntl", argument(1), ...when(IF_EQUAL, F_SETLEASE, EPERM)),
+    ...(hugeBytes ? allocations(hugeBytes) : []),
     [RETURN, ALLOW],
   ];
 

@@ -1,10 +1,12 @@
-// The host folders that sandboxes see, read-only, as /src. No sandbox can write to one, so
-// nothing in them is ever a link.
+// The host folders that sandboxes see, read-only. No sandbox can write to one, so nothing in them
+// is ever a symbolic link.
 
 import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { LRUCache } from "lru-cache";
+import { abandonedIn, ownName } from "./leftovers.ts";
 import { UNPRIVILEGED_ID } from "./policy.ts";
 
 export interface InputFile {
@@ -12,32 +14,79 @@ export interface InputFile {
   readonly content: Uint8Array;
 }
 
+/** Bytes that many sandboxes need, and that are read only if they must be. */
+export interface Shared {
+  /** Equal keys mean equal bytes. */
+  readonly key: string;
+  /** At most this many. */
+  readonly size: number;
+  read(): Buffer;
+}
+
+export interface SharedFile {
+  readonly name: string;
+  readonly content: Shared;
+}
+
+export type StagedFile = InputFile | SharedFile;
+
 export function sizeOf(files: readonly InputFile[]): number {
   return files.reduce((sum, { content }) => sum + content.length, 0);
 }
 
-const PREFIX = "kiln-sandboxes-";
-let root: string | undefined;
+export function share(bytes: Uint8Array, key: string = randomUUID()): Shared {
+  const read = (): Buffer => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  return { key, size: bytes.length, read };
+}
 
-export function createStagingFolder(): string {
+const KIND = "kiln-sandboxes";
+/** Up to this size, writing a file again costs no more than linking to it. */
+const SMALL_BYTES = 16 * 1024;
+const SHELF_BYTES = 256 * 2 ** 20;
+
+let root: string | undefined;
+/** The files that sandboxes get hard links to. A link outlasts the eviction of its file. */
+let shelf: LRUCache<string, string> | undefined;
+
+function newPath(): string {
   // A cleaner of old temporary files may have removed it.
   if (!root || !fs.existsSync(root)) root = createRoot();
-  const folder = join(root, randomUUID());
+  return join(root, randomUUID());
+}
+
+export function createStagingFolder(): string {
+  const folder = newPath();
   createFolder(folder);
   return folder;
 }
 
-export function stage(folder: string, files: readonly InputFile[]): void {
+export function stage(folder: string, files: readonly StagedFile[]): void {
   for (const { name, content } of files) {
     const path = join(folder, name);
     if (!path.startsWith(`${folder}/`)) throw new Error("a file name leaves the staging folder");
     createFolder(dirname(path));
-    fs.writeFileSync(path, content);
-    fs.chmodSync(path, 0o644);
+    if (content instanceof Uint8Array) write(path, content);
+    else if (content.size <= SMALL_BYTES) write(path, content.read());
+    else fs.linkSync(shelved(content), path);
   }
 }
 
-/** The modes are set outright, as a strict umask would shut the sandbox's user out. */
+function shelved(content: Shared): string {
+  shelf ??= new LRUCache({ maxSize: SHELF_BYTES, dispose: removeFolder });
+  const known = shelf.get(content.key);
+  if (known && fs.existsSync(known)) return known;
+  const path = newPath();
+  write(path, content.read());
+  shelf.set(content.key, path, { size: Math.min(content.size, SHELF_BYTES / 2) });
+  return path;
+}
+
+// The modes are set outright, as a strict umask would shut the sandbox's user out.
+function write(path: string, content: Uint8Array): void {
+  fs.writeFileSync(path, content, { flag: "wx" });
+  fs.chmodSync(path, 0o755);
+}
+
 function createFolder(path: string): void {
   if (fs.existsSync(path)) return;
   createFolder(dirname(path));
@@ -52,24 +101,12 @@ export function removeFolder(path: string): void {
 function createRoot(): string {
   // Root's own TMPDIR may be closed to the sandbox's user.
   const parent = UNPRIVILEGED_ID === undefined ? tmpdir() : "/tmp";
-  // Process ids only mean something within one namespace.
-  const prefix = `${PREFIX}${fs.statSync("/proc/self/ns/pid").ino}-`;
-  removeAbandoned(parent, prefix);
-  const path = fs.mkdtempSync(join(parent, `${prefix}${process.pid}-`));
+  for (const path of abandonedIn(parent, KIND)) removeFolder(path);
+  const path = fs.mkdtempSync(join(parent, ownName(KIND)));
   if (UNPRIVILEGED_ID !== undefined) {
     fs.chownSync(path, 0, UNPRIVILEGED_ID);
     fs.chmodSync(path, 0o710);
   }
   process.once("exit", () => removeFolder(path));
   return path;
-}
-
-/** Clears up after processes that were killed. */
-function removeAbandoned(parent: string, prefix: string): void {
-  for (const name of fs.readdirSync(parent).filter((each) => each.startsWith(prefix))) {
-    const path = join(parent, name);
-    const isOurs = fs.lstatSync(path, { throwIfNoEntry: false })?.uid === process.getuid?.();
-    const owner = Number.parseInt(name.slice(prefix.length), 10);
-    if (isOurs && !fs.existsSync(`/proc/${owner}`)) removeFolder(path);
-  }
 }

@@ -2,7 +2,7 @@
 
 import { foldersIn } from "./discover.ts";
 import { flagsFor } from "./flags.ts";
-import { LANGUAGES, type LanguageId } from "./languages.ts";
+import type { Dialect } from "./languages.ts";
 import { ARCHITECTURES, isNative, type Target } from "./targets.ts";
 
 export type Stage = "ir" | "asm" | "object";
@@ -15,10 +15,11 @@ export interface CodegenOptions {
 }
 
 const QUIETLY = ["-fno-crash-diagnostics", "-Qunused-arguments", "-Wno-override-module"];
+const NAMES = { llvm: "ir", c: "c", cpp: "c++" } as const;
 const STAGES = { ir: ["-S", "-emit-llvm"], asm: ["-S"], object: ["-c"] } as const;
 
 export function clangArguments(
-  language: Exclude<LanguageId, "mc">,
+  language: Exclude<Dialect, "mc">,
   options: CodegenOptions,
 ): string[] {
   const { stage, optimize, target, flags } = options;
@@ -31,7 +32,23 @@ export function clangArguments(
     ...flagsFor(language, flags),
     ...(language === "llvm" ? [] : headerSearch(language, target)),
     "-x",
-    LANGUAGES[language].clangName,
+    NAMES[language],
+  ];
+}
+
+/** GCC takes nearly the same words. */
+export function gccArguments(
+  language: "c" | "cpp",
+  { stage, optimize, flags }: CodegenOptions,
+): string[] {
+  const always = ["-pipe", "-fdiagnostics-column-unit=byte", "-iquote", "."];
+  return [
+    ...STAGES[stage],
+    `-O${optimize}`,
+    ...always,
+    ...flagsFor(language, flags),
+    "-x",
+    NAMES[language],
   ];
 }
 

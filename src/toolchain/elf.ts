@@ -1,4 +1,4 @@
-// The global symbols of a 64-bit little-endian ELF file. The file came out of a sandbox, so nothing
+// The global symbols and the static size of a 64-bit little-endian ELF file. The file came out of a sandbox, so nothing
 // in it is trusted; Buffer checks every offset.
 
 export interface Symbols {
@@ -21,7 +21,9 @@ interface Table {
   readonly namesHeader: number;
 }
 
-const FILE = { sectionHeaders: 0x28, sectionCount: 0x3c };
+const FILE = { segmentHeaders: 0x20, sectionHeaders: 0x28, segmentCount: 0x38, sectionCount: 0x3c };
+const SEGMENT = { flags: 4, memorySize: 40, length: 56 };
+const [LOADED, WRITABLE] = [1, 2];
 const SECTION = { type: 4, offset: 24, size: 32, link: 40, length: 64 };
 const SYMBOL = { binding: 4, section: 6, length: 24 };
 const SYMBOL_TABLE = 2;
@@ -51,6 +53,19 @@ export function renameSymbols(elf: Buffer, renames: ReadonlyMap<string, string>)
   copy.writeUIntLE(elf.length, table.namesHeader + SECTION.offset, 6);
   copy.writeUIntLE(size, table.namesHeader + SECTION.size, 6);
   return Buffer.concat([copy, ...names]);
+}
+
+/** The memory that an executable's writable segments take, which is where its static arrays are. */
+export function staticBytesOf(elf: Buffer): number {
+  const first = elf.readUIntLE(FILE.segmentHeaders, 6);
+  let bytes = 0;
+  for (let index = 0; index < elf.readUInt16LE(FILE.segmentCount); index++) {
+    const at = first + index * SEGMENT.length;
+    const isWritable =
+      elf.readUInt32LE(at) === LOADED && elf.readUInt32LE(at + SEGMENT.flags) & WRITABLE;
+    if (isWritable) bytes += Number(elf.readBigUInt64LE(at + SEGMENT.memorySize));
+  }
+  return bytes;
 }
 
 /** A file that is malformed has no symbols; the linker then says what is wrong with it. */

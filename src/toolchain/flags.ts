@@ -3,7 +3,7 @@
 // Invariant: none names a file outside the request, loads code, passes options on to another tool,
 // or makes the output depend on the machine.
 
-import type { LanguageId } from "./languages.ts";
+import type { Dialect } from "./languages.ts";
 
 type Audience = "c" | "cpp" | "c-family" | "everything" | "linker";
 
@@ -35,6 +35,10 @@ const ALLOWED: readonly (readonly [RegExp, Audience])[] = [
   [/^-(lm|lpthread|static)$/, "linker"], // Always so, and accepted out of habit.
 ];
 
+/** Only for a program that Kiln runs itself. */
+export const SANITIZE = "-fsanitize=address,undefined";
+const SANITIZING = [SANITIZE, "-fno-sanitize-recover=all", "-fno-omit-frame-pointer", "-g1"];
+
 function audienceOf(flag: string): Audience | undefined {
   return ALLOWED.find(([pattern]) => pattern.test(flag))?.[1];
 }
@@ -44,12 +48,14 @@ export function isAllowedFlag(flag: string): boolean {
 }
 
 /** In a program of several languages, each file gets the flags that are meant for it. */
-export function flagsFor(language: LanguageId, flags: readonly string[]): string[] {
+export function flagsFor(language: Dialect, flags: readonly string[]): string[] {
   const isCFamily = language === "c" || language === "cpp";
-  return flags.filter((flag) => {
+  const sanitizing = isCFamily && flags.includes(SANITIZE) ? SANITIZING : [];
+  const meant = flags.filter((flag) => {
     const audience = audienceOf(flag);
     return (
       audience === "everything" || audience === language || (isCFamily && audience === "c-family")
     );
   });
+  return [...meant, ...sanitizing];
 }

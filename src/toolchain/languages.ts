@@ -1,22 +1,45 @@
-// The table of languages.
+// What Kiln knows about a language, and how a file's name leads to one. docs/languages.md describes
+// the scripts and their variables.
 
 export interface Language {
+  readonly id: string;
   readonly title: string;
+  /** The name of its compiler or interpreter. */
+  readonly toolName: string;
   /** The first is used to name a source that comes without a name. */
   readonly extensions: readonly [string, ...string[]];
-  /** What clang calls it. Kiln's own languages have no such name. */
-  readonly clangName?: string;
+  /** What problem packages call it, besides its id. */
+  readonly aliases?: readonly string[] | undefined;
+  /** Set for the languages that compile to objects, which link with each other. */
+  readonly dialect?: Dialect;
+  /** Prints the version, the path of the tool, and then whatever else the sandbox must see. */
+  readonly find?: string | undefined;
+  /** Runs once for each installation, and fills a folder that every build may read. */
+  readonly prepare?: string | undefined;
+  /** Makes a native executable or, if there is a `run` script, a folder. */
+  readonly build?: string | undefined;
+  /** Looks for syntax errors in a program that has failed. */
+  readonly check?: string | undefined;
+  readonly run?: string | undefined;
+  /** Matches each of the compiler's messages, if they are not in GCC's form. */
+  readonly messages?: RegExp | undefined;
+  /** Matches the source that starts the program, where none is called `main`. */
+  readonly entry?: RegExp | undefined;
+  /** Matches what the runtime prints when it runs out of memory. */
+  readonly outOfMemory?: RegExp | undefined;
+  /** Matches a source that could read a harness while it compiles. */
+  readonly readsFiles?: RegExp | undefined;
+  /** What the runtime needs for itself, on top of a run's limits. */
+  readonly extraMemoryMiB?: number | undefined;
+  readonly extraThreads?: number | undefined;
+  readonly timeMultiplier?: number | undefined;
+  /** A program that prints 42, for `kiln doctor`. */
+  readonly sample?: string | undefined;
+  /** The name, without its extension, that the compiler demands for this source. */
+  readonly stemOf?: (text: string) => string | undefined;
 }
 
-export const LANGUAGES = {
-  mc: { title: "MC", extensions: [".mc"] },
-  llvm: { title: "LLVM IR", extensions: [".ll"], clangName: "ir" },
-  c: { title: "C", extensions: [".c"], clangName: "c" },
-  cpp: { title: "C++", extensions: [".cpp", ".cc", ".cxx", ".c++"], clangName: "c++" },
-} as const satisfies Record<string, Language>;
-
-export type LanguageId = keyof typeof LANGUAGES;
-export const LANGUAGE_IDS = Object.keys(LANGUAGES) as [LanguageId, ...LanguageId[]];
+export type Dialect = "mc" | "llvm" | "c" | "cpp";
 
 export const HEADER_EXTENSIONS = [
   ".h",
@@ -31,11 +54,43 @@ export const HEADER_EXTENSIONS = [
   ".def",
 ];
 
-const BY_EXTENSION = new Map<string, LanguageId | "header">([
-  ...LANGUAGE_IDS.flatMap((id) => LANGUAGES[id].extensions.map((each) => [each, id] as const)),
-  ...HEADER_EXTENSIONS.map((each) => [each, "header"] as const),
-]);
+export function extensionOf(fileName: string): string {
+  return /\.[^./]*$/.exec(fileName)?.[0].toLowerCase() ?? "";
+}
 
-export function languageOf(fileName: string): LanguageId | "header" | undefined {
-  return BY_EXTENSION.get(fileName.slice(fileName.lastIndexOf(".")).toLowerCase());
+export function stemOf(fileName: string): string {
+  return /([^/]+?)(\.[^./]*)?$/.exec(fileName)?.[1] ?? "";
+}
+
+export class Languages {
+  readonly all: readonly Language[];
+  readonly #byId: ReadonlyMap<string, Language>;
+  readonly #byExtension: ReadonlyMap<string, Language>;
+
+  /** An extension belongs to the first language that lists it. */
+  constructor(all: readonly Language[]) {
+    this.all = all;
+    this.#byId = new Map(all.map((language) => [language.id, language]));
+    this.#byExtension = new Map(
+      all
+        .toReversed()
+        .flatMap((language) => language.extensions.map((each) => [each, language] as const)),
+    );
+  }
+
+  get ids(): string[] {
+    return [...this.#byId.keys()];
+  }
+
+  get(id: string): Language | undefined {
+    return this.#byId.get(id);
+  }
+
+  /** With a `chosen` language, a file can be in another only if the two link with each other. */
+  ofFile(fileName: string, chosen?: Language): Language | undefined {
+    const extension = extensionOf(fileName);
+    if (chosen?.extensions.includes(extension)) return chosen;
+    const language = this.#byExtension.get(extension);
+    return !chosen || (chosen.dialect && language?.dialect) ? language : undefined;
+  }
 }

@@ -1,16 +1,23 @@
-// Runs clang and the linkers, always in a sandbox.
+// Runs compilers and linkers, always in a sandbox.
 
+import { basename } from "node:path";
+import { serialize } from "node:v8";
 import pLimit, { type LimitFunction } from "p-limit";
+import { SandboxError } from "../sandbox/launch.ts";
 import { type Limits, type SandboxSpec, SCRATCH, SHELL } from "../sandbox/policy.ts";
 import { SandboxPool } from "../sandbox/pool.ts";
-import { type Limit, type Outcome, type Sandbox, SandboxError } from "../sandbox/sandbox.ts";
-import { type InputFile, sizeOf } from "../sandbox/staging.ts";
+import type { Limit, Outcome, Sandbox } from "../sandbox/sandbox.ts";
+import { commandLine } from "../sandbox/shell.ts";
+import { type InputFile, type StagedFile, sizeOf } from "../sandbox/staging.ts";
 import type { Toolchain } from "./discover.ts";
+import type { Installed } from "./installed.ts";
 
 /** Where a tool is told to write its result. */
 export const OUTPUT = `${SCRATCH}/output`;
 /** Just under the longest string that V8 can hold. */
 export const MAX_OUTPUT_MIB = 500;
+/** A named pipe, from which a compiler reads a source that no `#include` is to find. */
+export const PIPED = `${SCRATCH}/source`;
 export const MAX_MEMORY_MIB = 4096;
 
 export type ToolResult =
@@ -35,6 +42,15 @@ export interface ToolOptions {
   readonly cpuSeconds: number;
 }
 
+export interface Call {
+  readonly signal?: AbortSignal | undefined;
+  /** What the tool reads from PIPED. */
+  readonly piped?: Uint8Array | undefined;
+  /** The output is a folder, and is given as its files, serialised. */
+  readonly makesFolder?: boolean;
+  readonly cpuSeconds?: number;
+}
+
 export interface TimeLimit {
   readonly cpuSeconds: number;
   readonly wallSeconds: number;
@@ -51,9 +67,10 @@ const SHARED = { modules: 256, maxBytes: 128 * 1024, wallMs: 5000 };
 
 export class Tools {
   readonly toolchain: Toolchain;
+  /** Runs take their turns here too, so that all work together fits the cores. */
+  readonly slots: LimitFunction;
   readonly #cpuSeconds: number;
   readonly #pool: SandboxPool;
-  readonly #slots: LimitFunction;
   readonly #clang: SandboxSpec;
   readonly #shell: SandboxSpec;
   readonly #shared: Map<string, SandboxSpec> | undefined;
@@ -62,7 +79,7 @@ export class Tools {
     this.toolchain = toolchain;
     this.#cpuSeconds = cpuSeconds;
     this.#pool = new SandboxPool(startAhead ? 3 * slots + 3 : 0);
-    this.#slots = pLimit(slots);
+    this.slots = pLimit(slots);
     this.#shared = startAhead ? new Map() : undefined;
     this.#clang = this.#spec("clang", [toolchain.clang, `@${SCRATCH}/${GATE}`], [GATE]);
     this.#shell = this.#spec("shell", [SHELL, `${SCRATCH}/${GATE}`], [GATE]);
@@ -76,20 +93,38 @@ export class Tools {
   /** Runs a clang that is already loaded and waits for its arguments. */
   clang(
     args: readonly string[],
-    files: readonly InputFile[],
-    signal?: AbortSignal,
+    files: readonly StagedFile[],
+    call: Call = {},
   ): Promise<ToolResult> {
     const words = args.map((word) => `"${word.replace(/["\\]/g, "\\$&")}"`);
-    return this.#runOnce(this.#clang, words.join(" "), files, signal);
+    return this.#runOnce(this.#clang, words.join(" "), files, call);
   }
 
   run(
     command: readonly string[],
     files: readonly InputFile[],
-    signal?: AbortSignal,
+    call: Call = {},
   ): Promise<ToolResult> {
-    const words = command.map((word) => `'${word.replaceAll("'", "'\\''")}'`);
-    return this.#runOnce(this.#shell, `exec ${words.join(" ")}\n`, files, signal);
+    return this.#runOnce(this.#shell, `exec ${commandLine(command)}\n`, files, call);
+  }
+
+  /** Runs a script that sees /usr/bin and a language's installation. */
+  script(
+    { identity, paths }: Installed,
+    script: string,
+    files: readonly StagedFile[],
+    call: Call = {},
+  ): Promise<ToolResult> {
+    const spec: SandboxSpec = {
+      ...this.#shell,
+      id: identity,
+      readOnly: ["/usr/bin", ...paths],
+      env: { PATH: "/usr/bin", LANG: "C.UTF-8", SOURCE_DATE_EPOCH: "0" },
+      // Each thread's stack counts in full.
+      limits: { ...this.#shell.limits, stackMiB: 64, processes: 256 },
+      isRuntime: true,
+    };
+    return this.#runOnce(spec, `${script}\n`, files, call);
   }
 
   /**
@@ -118,7 +153,7 @@ export class Tools {
         if (!output) await sandbox.close();
         return output;
       });
-    return this.#slots(compile).catch(() => undefined);
+    return this.slots(compile).catch(() => undefined);
   }
 
   close(): Promise<void> {
@@ -128,19 +163,27 @@ export class Tools {
   #runOnce(
     spec: SandboxSpec,
     input: string,
-    files: readonly InputFile[],
-    signal: AbortSignal | undefined,
+    files: readonly StagedFile[],
+    call: Call,
   ): Promise<ToolResult> {
-    const time = timeFor(files, this.#cpuSeconds);
-    const { cpuSeconds, wallSeconds } = time;
+    const { signal, piped, makesFolder } = call;
+    const own = files.filter((file): file is InputFile => file.content instanceof Uint8Array);
+    const time = timeFor(own, call.cpuSeconds ?? this.#cpuSeconds);
+    const { cpuSeconds } = time;
+    const wallMs = 1000 * time.wallSeconds;
     const work = async (sandbox: Sandbox): Promise<ToolResult> => {
-      const outcome = await sandbox.turn({ files, input, wallMs: 1000 * wallSeconds, signal });
-      return interpret(outcome, time, () => sandbox.take("output"));
+      let outcome = await sandbox.turn({ files, input, wallMs, signal });
+      if (piped && outcome.kind === "waiting")
+        outcome = await sandbox.turn({ input: piped, wallMs, signal });
+      return interpret(outcome, time, () =>
+        makesFolder ? serialize(sandbox.takeAll("output")) : sandbox.take("output"),
+      );
     };
-    return this.#slots(() => {
+    return this.slots(() => {
       signal?.throwIfAborted();
-      if (cpuSeconds === spec.limits.cpuSeconds) return this.#pool.use(spec, work);
-      return this.#pool.useOnce({ ...spec, limits: { ...spec.limits, cpuSeconds } }, work);
+      if (cpuSeconds === spec.limits.cpuSeconds && !piped) return this.#pool.use(spec, work);
+      const gates = piped ? [GATE, basename(PIPED)] : spec.gates;
+      return this.#pool.useOnce({ ...spec, gates, limits: { ...spec.limits, cpuSeconds } }, work);
     });
   }
 
@@ -201,5 +244,5 @@ function causeOf(status: number, log: string): Cause | undefined {
   if (OUT_OF_SPACE.test(own)) return "file";
   // The verifier ends LLVM as a crash would, but what it finds is an ordinary fault in the IR.
   if (/Broken (module|function) found/.test(own)) return undefined;
-  return status !== 1 || own.includes("frontend command failed") ? "crash" : undefined;
+  return status > 2 || own.includes("frontend command failed") ? "crash" : undefined;
 }

@@ -1,10 +1,9 @@
 // What this server offers, and whether it is well.
 
 import Type from "typebox";
-import { EMITS, showsOwnCompiler } from "../../build/request.ts";
+import { emitsOf } from "../../build/request.ts";
 import { buildInfo } from "../../toolchain/installation.ts";
-import { LANGUAGE_IDS, LANGUAGES } from "../../toolchain/languages.ts";
-import { ARCHITECTURES } from "../../toolchain/targets.ts";
+import { ARCHITECTURES, NATIVE } from "../../toolchain/targets.ts";
 import type { App, Dependencies } from "../dependencies.ts";
 import { unavailable } from "../problems.ts";
 import { answer, PROBLEMS } from "../schemas.ts";
@@ -15,16 +14,25 @@ const Languages = Type.Array(
     id: Type.String(),
     name: Type.String(),
     compiler: Type.String({ description: "With its version, if a worker is there to tell." }),
+    version: Type.Optional(Type.String()),
     extensions: Strings,
     emits: Strings,
     targets: Strings,
+    timeMultiplier: Type.Number(),
   }),
 );
 const Health = Type.Object({ status: Type.String() });
-const Readiness = Type.Object({ status: Type.String(), workers: Type.Integer() });
+const Readiness = Type.Object({
+  status: Type.String(),
+  workers: Type.Integer(),
+  accounting: Type.String({
+    description:
+      "How runs are measured: `cgroup v2`, `cgroup v1` or `polling`; several if the workers differ.",
+  }),
+});
 
-export function aboutRoutes(app: App, { service: { roster } }: Dependencies): void {
-  const { version } = buildInfo();
+export function aboutRoutes(app: App, { service: { roster }, languages }: Dependencies): void {
+  const { version: kilnVersion } = buildInfo();
   const describe = <T extends typeof Languages | typeof Health | typeof Readiness>(
     operationId: string,
     summary: string,
@@ -37,24 +45,34 @@ export function aboutRoutes(app: App, { service: { roster } }: Dependencies): vo
     },
   });
 
-  app.get("/v1/languages", describe("listLanguages", "The languages", Languages), () =>
-    LANGUAGE_IDS.map((id) => ({
-      id,
-      name: LANGUAGES[id].title,
-      compiler:
-        id === "mc" ? `kiln ${version}` : `clang ${roster.workers[0]?.llvmVersion ?? ""}`.trim(),
-      extensions: [...LANGUAGES[id].extensions],
-      emits: EMITS.filter((emit) => id === "mc" || !showsOwnCompiler(emit)),
-      targets: Object.keys(ARCHITECTURES),
-    })),
+  app.get(
+    "/v1/languages",
+    describe("listLanguages", "The languages that are installed", Languages),
+    () =>
+      languages.all.flatMap((language) => {
+        const { id, title, toolName, extensions, find, dialect, timeMultiplier = 1 } = language;
+        const version = id === "mc" ? kilnVersion : roster.versionOf(id);
+        if (find && version === undefined) return [];
+        return {
+          id,
+          name: title,
+          compiler: `${toolName} ${version ?? ""}`.trim(),
+          ...(version && { version }),
+          extensions: [...extensions],
+          emits: emitsOf(language),
+          targets: dialect && !find ? Object.keys(ARCHITECTURES) : [NATIVE.architecture],
+          timeMultiplier,
+        };
+      }),
   );
 
   app.get("/healthz", describe("health", "The process is alive", Health), () => ({ status: "ok" }));
 
   app.get("/readyz", describe("readiness", "Redis and a worker are there", Readiness), async () => {
-    const { length: workers } = await roster.refresh();
-    if (workers === 0) throw unavailable("no worker is running");
-    return { status: "ready", workers };
+    const workers = await roster.refresh();
+    if (workers.length === 0) throw unavailable("no worker is running");
+    const methods = new Set(workers.map(({ accounting }) => accounting.method));
+    return { status: "ready", workers: workers.length, accounting: [...methods].join(", ") };
   });
 
   app.get("/", { schema: { hide: true } }, (_request, reply) => reply.redirect("/docs"));

@@ -1,17 +1,17 @@
 import { PassThrough } from "node:stream";
+import type { FastifyReply } from "fastify";
 import Type from "typebox";
 import { isPending, type Status } from "../../jobs/job-queue.ts";
 import type { Ticket } from "../../jobs/tickets.ts";
 import type { App, Dependencies } from "../dependencies.ts";
-import { noSuchJob, presentJob } from "../present.ts";
-import { answer, Job, JobParams, PROBLEMS } from "../schemas.ts";
+import { Job } from "../judge-schemas.ts";
+import { jobAsJson, noSuchJob } from "../present.ts";
+import { answer, JobParams, PROBLEMS } from "../schemas.ts";
 import { whileWaiting } from "../waiting.ts";
 
 const KEEP_ALIVE_MS = 15_000;
 
-function eventOf(job: Job): string {
-  return `event: ${job.state}\ndata: ${JSON.stringify(job)}\n\n`;
-}
+const JSON_TYPE = "application/json; charset=utf-8";
 
 export function jobRoutes(app: App, { service, stopping }: Dependencies): void {
   const common = {
@@ -31,12 +31,14 @@ export function jobRoutes(app: App, { service, stopping }: Dependencies): void {
     return ticket;
   }
 
-  app.get(
+  app.get<{ Params: { id: string } }>(
     "/v1/jobs/:id",
     { schema: { ...common, summary: "Look at a job", operationId: "getJob" } },
-    async (request) => {
+    async (request, reply: FastifyReply) => {
       const ticket = await find(request);
-      return presentJob(service, ticket, await service.queue.status(ticket));
+      return reply
+        .type(JSON_TYPE)
+        .send(await jobAsJson(service, ticket, await service.queue.status(ticket)));
     },
   );
 
@@ -46,9 +48,11 @@ export function jobRoutes(app: App, { service, stopping }: Dependencies): void {
     description: "A job that has ended stays as it is. Equal requests by others go on.",
     operationId: "cancelJob",
   };
-  app.delete("/v1/jobs/:id", { schema: cancelling }, async (request) => {
+  app.delete("/v1/jobs/:id", { schema: cancelling }, async (request, reply: FastifyReply) => {
     const ticket = await find(request);
-    return presentJob(service, ticket, await service.queue.cancel(ticket));
+    return reply
+      .type(JSON_TYPE)
+      .send(await jobAsJson(service, ticket, await service.queue.cancel(ticket)));
   });
 
   const following = {
@@ -65,20 +69,23 @@ export function jobRoutes(app: App, { service, stopping }: Dependencies): void {
   app.get("/v1/jobs/:id/events", { schema: following }, async (request, reply) => {
     const ticket = await find(request);
     // A job that is gone gets its 404 or 410 before the stream starts.
-    const first = await presentJob(service, ticket, await service.queue.status(ticket));
+    const eventOf = async (status: Status): Promise<string> =>
+      `event: ${status.state}\ndata: ${await jobAsJson(service, ticket, status)}\n\n`;
+    const first = await service.queue.status(ticket);
+    const firstEvent = await eventOf(first);
     reply.type("text/event-stream").header("cache-control", "no-store");
-    if (!isPending(first.state)) return reply.send(Buffer.from(eventOf(first)));
+    if (!isPending(first.state)) return reply.send(Buffer.from(firstEvent));
 
     const stream = new PassThrough();
     const keepAlive = setInterval(() => stream.write(":\n\n"), KEEP_ALIVE_MS);
-    const send = (job: Job): void => void stream.write(eventOf(job));
-    const onChange = ({ state }: Status): void => {
-      if (isPending(state)) send({ id: ticket.id, state });
+    const send = async (status: Status): Promise<void> => void stream.write(await eventOf(status));
+    const onChange = (status: Status): void => {
+      if (isPending(status.state)) void send(status);
     };
     const signal = whileWaiting(reply, stopping);
     void service.queue
       .follow(ticket, signal, onChange)
-      .then(async (last) => send(await presentJob(service, ticket, last)))
+      .then(send)
       // The stream just ends, and a client that connects again learns why.
       .catch(
         (error: unknown) =>

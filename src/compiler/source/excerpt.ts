@@ -26,6 +26,11 @@ export function printable(text: string): string {
   return text.replace(/[^\P{Cc}\t\n]|[\p{Cs}\p{Bidi_Control}]/gu, "\uFFFD");
 }
 
+/** How many cells of a terminal the text takes. */
+export function widthOf(text: string): number {
+  return cells(text.replace(/\p{M}/gu, ""), " ").length;
+}
+
 function cells(text: string, fill: string): string {
   return text.replace(WIDE, "..").replace(/[^\t]/gu, fill);
 }

@@ -1,4 +1,4 @@
-// Compiling as a client sees it, whatever the protocol: the cache first, then the queue, and each
+// Jobs as a client sees them, whatever the protocol: the cache first, then the queue, and each
 // owner confined to its own jobs and artifacts.
 
 import { lookUp, requestKey } from "../build/steps.ts";
@@ -7,12 +7,13 @@ import type { BuildOutcome } from "./contract.ts";
 import type { JobQueue, Submission } from "./job-queue.ts";
 import { RecentHits, receiptIdOf } from "./recent-hits.ts";
 import type { Roster } from "./roster.ts";
-import type { Answer, Ticket, Tickets } from "./tickets.ts";
+import type { Task } from "./tasks.ts";
+import type { Answer, AskedBuild, AskedTask, Queued, Ticket, Tickets } from "./tickets.ts";
 
 /** The owner of everything on a server that has no keys. */
 export const LOCAL_OWNER = "local";
 
-export class CompileService {
+export class Service {
   readonly queue: JobQueue;
   readonly roster: Roster;
   readonly #cache: Cache;
@@ -45,8 +46,15 @@ export class CompileService {
     return hit;
   }
 
-  submit(submission: Submission): Promise<Ticket> {
-    return this.queue.submit(submission, this.roster.fingerprintFor(submission.request.digest));
+  submit(submission: Submission): Promise<AskedBuild & Queued> {
+    return this.queue.submitBuild(
+      submission,
+      this.roster.fingerprintFor(submission.request.digest),
+    );
+  }
+
+  submitTask(id: string, owner: string, task: Task): Promise<AskedTask & Queued> {
+    return this.queue.submitTask(id, owner, task, this.roster.fingerprintFor(id));
   }
 
   /** Another owner's job is as absent as one that never was. */
@@ -58,7 +66,7 @@ export class CompileService {
   }
 
   /** Gives a finished job's artifact, if the cache still has it, and lets the owner download it. */
-  async collect({ owner }: Ticket, outcome: BuildOutcome): Promise<Buffer | undefined> {
+  async collect({ owner }: AskedBuild, outcome: BuildOutcome): Promise<Buffer | undefined> {
     await this.#grant(owner, outcome);
     return outcome.blob && this.#blob(outcome.blob.sha256);
   }

@@ -1,0 +1,8 @@
+#include <stdio.h>
+
+int main(void) {
+  long long n, x;
+  int sum = 0;
+  for (scanf("%lld", &n); n > 0 && scanf("%lld", &x) == 1; n--) sum += x;
+  printf("%d\n", sum);
+}

@@ -1,0 +1,3 @@
+name: Greatest common divisor
+limits:
+  memory: 64

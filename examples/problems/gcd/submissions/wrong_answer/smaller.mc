@@ -1,0 +1,1 @@
+def gcd(a b) if a < b then a else b

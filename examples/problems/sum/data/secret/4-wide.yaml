@@ -1,0 +1,1 @@
+hint: A sum may not fit in 32 bits.

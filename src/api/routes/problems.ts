@@ -1,0 +1,103 @@
+import type { FastifyReply, FastifyRequest } from "fastify";
+import Type from "typebox";
+import { quote } from "../../compiler/source/wording.ts";
+import {
+  describeProblem,
+  type ProblemRecord,
+  type Problems,
+  type Refusal,
+} from "../../jobs/tasks.ts";
+import { MAX_PROBLEM_MIB, readProblem } from "../../judge/packages/read-problem.ts";
+import { readZip } from "../../judge/packages/tree.ts";
+import { isAdmin, requireAdmin } from "../access.ts";
+import type { App, Dependencies } from "../dependencies.ts";
+import { ProblemParams, ProblemSummary } from "../judge-schemas.ts";
+import { HttpError } from "../problems.ts";
+import { ACCEPTED, answer, PROBLEMS } from "../schemas.ts";
+import { checkServed, perform } from "../submitting.ts";
+
+interface Named {
+  Params: { name: string };
+  Reply: unknown;
+}
+
+const PATH = "/v1/problems/:name";
+const summarised = {
+  200: answer("The problem's summary.", { "application/json": ProblemSummary }),
+  ...PROBLEMS,
+};
+
+export function findProblem(problems: Problems, name: string): ProblemRecord {
+  const record = problems.find(name);
+  if (!record)
+    throw new HttpError(404, `there is no problem called ${quote(name)}; see /v1/problems`);
+  return record;
+}
+
+export function problemRoutes(app: App, dependencies: Dependencies): void {
+  const { problems, keys } = dependencies;
+  // Before the body is read, so that only an admin can make the server hold one.
+  const onRequest = async (request: FastifyRequest): Promise<void> => requireAdmin(request, keys);
+
+  const uploading = {
+    summary: "Upload a problem",
+    description:
+      "The body is a zip of a Kattis package or of a folder of tests. Its checker is built and its time limit found " +
+      "before it takes the name; if that fails, the answer is 422 and any earlier problem of the name stays. For an admin.",
+    operationId: "putProblem",
+    params: ProblemParams,
+    response: { ...summarised, 202: ACCEPTED },
+  };
+  app.put<Named>(PATH, { schema: uploading, onRequest }, async (request, reply: FastifyReply) => {
+    checkServed(dependencies);
+    const zip = request.isMultipart() ? await (await request.file())?.toBuffer() : request.body;
+    if (!Buffer.isBuffer(zip)) throw new HttpError(400, "send the problem as a zip");
+    const tree = await readZip(zip, MAX_PROBLEM_MIB);
+    readProblem(tree);
+    const revision = await problems.addRevision(tree.files);
+    return perform(
+      dependencies,
+      reply,
+      { kind: "publish", name: request.params.name, revision },
+      (json) => {
+        const { refusal } = JSON.parse(json.toString()) as Partial<Refusal>;
+        if (refusal) throw new HttpError(422, refusal);
+        return json;
+      },
+    );
+  });
+
+  const listing = {
+    summary: "List the problems",
+    operationId: "listProblems",
+    response: {
+      200: answer("Their summaries.", { "application/json": Type.Array(ProblemSummary) }),
+      ...PROBLEMS,
+    },
+  };
+  app.get<{ Reply: unknown }>("/v1/problems", { schema: listing }, (request, reply: FastifyReply) =>
+    reply.send(problems.list().map((record) => describeProblem(record, isAdmin(request, keys)))),
+  );
+
+  const looking = {
+    summary: "Look at a problem",
+    operationId: "getProblem",
+    params: ProblemParams,
+    response: summarised,
+  };
+  app.get<Named>(PATH, { schema: looking }, (request, reply: FastifyReply) =>
+    reply.send(describeProblem(findProblem(problems, request.params.name), isAdmin(request, keys))),
+  );
+
+  const deleting = {
+    summary: "Delete a problem",
+    description: "Jobs that were submitted to it still finish. For an admin.",
+    operationId: "deleteProblem",
+    params: ProblemParams,
+    response: { 204: Type.Null({ description: "It is gone." }), ...PROBLEMS },
+  };
+  app.delete<Named>(PATH, { schema: deleting, onRequest }, (request, reply) => {
+    problems.remove(findProblem(problems, request.params.name).name);
+    return reply.code(204).send(null);
+  });
+}

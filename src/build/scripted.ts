@@ -1,0 +1,98 @@
+// The steps of a language that the table describes with scripts.
+
+import { deserialize } from "node:v8";
+import type { Result } from "../compiler/source/diagnostic.ts";
+import { SOURCES } from "../sandbox/policy.ts";
+import { preamble } from "../sandbox/shell.ts";
+import { type InputFile, type SharedFile, share } from "../sandbox/staging.ts";
+import { ToolchainError } from "../toolchain/discover.ts";
+import { type Installed, installationOf } from "../toolchain/installed.ts";
+import { type Language, stemOf } from "../toolchain/languages.ts";
+import { scriptDiagnostics } from "../toolchain/script-messages.ts";
+import { OUTPUT } from "../toolchain/tools.ts";
+import type { BuildRequest } from "./request.ts";
+import { identify, type Source } from "./sources.ts";
+import type { StepResult } from "./steps.ts";
+import type { ToolSteps } from "./tool-steps.ts";
+
+const PREPARED = "@prepared";
+const PREPARE_SECONDS = 300;
+
+/** The files of a step whose output is a folder. */
+export function unpackFolder({ value, blob }: StepResult, prefix = ""): SharedFile[] {
+  const files = value ? (deserialize(value) as InputFile[]) : [];
+  return files.map(({ name, content }) => ({
+    name: prefix + name,
+    content: share(content, `${blob?.sha256} ${name}`),
+  }));
+}
+
+/** The source that starts the program: a harness's before the submission's, and `main` before others. */
+export function mainOf({ sources, language }: BuildRequest): Source {
+  const isCalledMain = ({ name }: Source): boolean => /^(__)?main(__)?$/i.test(stemOf(name));
+  const isEntry = ({ content }: Source): boolean =>
+    language.entry?.test(content.toString()) ?? false;
+  const harness = sources.filter(({ isHarness }) => isHarness);
+  const among = (some: readonly Source[]): Source | undefined =>
+    some.find(isCalledMain) ?? some.find(isEntry);
+  if (sources.length === 1) return sources[0];
+  return among(harness) ?? among(sources) ?? harness[0] ?? sources[0];
+}
+
+export async function runScript(
+  steps: ToolSteps,
+  request: BuildRequest,
+  step: "build" | "check",
+  signal: AbortSignal | undefined,
+): Promise<StepResult> {
+  const { language, sources, headers, optimize } = request;
+  const installed = await installationOf(language);
+  const main = mainOf(request).name;
+  const variables = {
+    TOOL: installed.tool,
+    MAIN: main,
+    OUT: OUTPUT,
+    OPTIMIZE: `${optimize}`,
+    PREPARED: `${SOURCES}/${PREPARED}`,
+  };
+  const script =
+    preamble(
+      variables,
+      sources.map(({ name }) => name),
+    ) + language[step];
+  const files = [...sources, ...headers];
+  return steps.cached([step, installed.identity, script, identify(files)], signal, async () => {
+    const prepared = step === "build" ? await prepare(steps, language, installed, signal) : [];
+    const makesFolder = step === "check" || language.run !== undefined;
+    const result = await steps.tools.script(installed, script, [...files, ...prepared], {
+      signal,
+      makesFolder,
+    });
+    const said = scriptDiagnostics(language, result.log, files);
+    const isEmpty = result.kind === "succeeded" && !result.output;
+    return steps.conclude(isEmpty ? { ...result, kind: "rejected" } : result, main, said);
+  });
+}
+
+async function prepare(
+  steps: ToolSteps,
+  { prepare: script, title }: Language,
+  installed: Installed,
+  signal: AbortSignal | undefined,
+): Promise<SharedFile[]> {
+  if (!script) return [];
+  const work = async (): Promise<Result<Buffer>> => {
+    const text = preamble({ TOOL: installed.tool, OUT: OUTPUT }, []) + script;
+    const options = { signal, makesFolder: true, cpuSeconds: PREPARE_SECONDS };
+    const result = await steps.tools.script(installed, text, [], options);
+    if (result.kind === "succeeded" && result.output)
+      return { value: result.output, diagnostics: [] };
+    throw new ToolchainError(
+      `cannot prepare ${title}: ${result.log.slice(0, 2000) || result.kind}`,
+    );
+  };
+  return unpackFolder(
+    await steps.cachedAndHeld(["prepare", installed.identity], signal, work),
+    `${PREPARED}/`,
+  );
+}

@@ -1,0 +1,31 @@
+// A progress bar on stderr. In a log it is a line for each tenth.
+
+const WIDTH = 30;
+
+export class Progress {
+  readonly #total: number;
+  readonly #start = performance.now();
+  #done = 0;
+
+  constructor(total: number) {
+    this.#total = total;
+    if (process.stderr.isTTY) this.#draw();
+  }
+
+  advance(): void {
+    const tenth = (): number => Math.floor((10 * this.#done) / this.#total);
+    const before = tenth();
+    this.#done++;
+    if (process.stderr.isTTY || tenth() > before) this.#draw();
+  }
+
+  close(): void {
+    if (process.stderr.isTTY) process.stderr.write("\n");
+  }
+
+  #draw(): void {
+    const bar = "#".repeat(Math.floor((WIDTH * this.#done) / this.#total)).padEnd(WIDTH, "-");
+    const line = `[${bar}] ${this.#done}/${this.#total} in ${((performance.now() - this.#start) / 1000).toFixed(1)} s`;
+    process.stderr.write(process.stderr.isTTY ? `\r${line}` : `${line}\n`);
+  }
+}

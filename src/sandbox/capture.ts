@@ -1,0 +1,55 @@
+// Reads what a run writes to its named pipes, up to a limit for all of them together.
+
+import * as fs from "node:fs";
+import { Socket } from "node:net";
+
+const { O_RDONLY, O_WRONLY, O_NONBLOCK } = fs.constants;
+const rest = Buffer.allocUnsafeSlow(64 * 1024);
+
+/** Both ends of a named pipe. While Kiln holds the writing end, its reader sees no end of file. */
+export function openPipe(path: string): { reader: number; writer: number } {
+  const reader = fs.openSync(path, O_RDONLY | O_NONBLOCK);
+  return { reader, writer: fs.openSync(path, O_WRONLY | O_NONBLOCK) };
+}
+
+export class Capture {
+  readonly #finishers: (() => Buffer)[];
+  readonly #onFlood: () => void;
+  #room: number;
+
+  constructor(paths: readonly string[], maxBytes: number, onFlood: () => void) {
+    this.#room = maxBytes;
+    this.#onFlood = onFlood;
+    this.#finishers = paths.map((path) => this.#read(path));
+  }
+
+  /** Call this once every process of the run is gone. */
+  finish(): Buffer[] {
+    return this.#finishers.map((finish) => finish());
+  }
+
+  #read(path: string): () => Buffer {
+    const { reader, writer } = openPipe(path);
+    const chunks: Buffer[] = [];
+    const keep = (chunk: Buffer): void => {
+      if (this.#room > 0) chunks.push(chunk.subarray(0, this.#room));
+      this.#room -= chunk.length;
+      if (this.#room < 0) this.#onFlood();
+    };
+    const socket = new Socket({ fd: reader, writable: false }).on("data", keep);
+    return () => {
+      fs.closeSync(writer);
+      try {
+        for (let size = fs.readSync(reader, rest); size > 0; size = fs.readSync(reader, rest)) {
+          keep(Buffer.from(rest.subarray(0, size)));
+        }
+      } catch (error) {
+        // A writer is left, as when a lane is dying.
+        if ((error as NodeJS.ErrnoException).code !== "EAGAIN") throw error;
+      } finally {
+        socket.destroy();
+      }
+      return Buffer.concat(chunks);
+    };
+  }
+}

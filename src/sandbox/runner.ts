@@ -1,0 +1,183 @@
+// Runs programs, each in a fresh sandbox with fresh accounting.
+
+import { closeSync } from "node:fs";
+import { Socket } from "node:net";
+import { openPipe } from "./capture.ts";
+import { Cgroups } from "./cgroups.ts";
+import { Lane } from "./lane.ts";
+import { PLAIN_VIEW, type View } from "./lane-policy.ts";
+import { SandboxError } from "./launch.ts";
+import { Run, type RunResult, type RunSpec } from "./run.ts";
+
+export interface Accounting {
+  readonly method: "cgroup v1" | "cgroup v2" | "polling";
+  /** Why there is no cgroup. */
+  readonly reason?: string;
+}
+
+export interface Conversation {
+  readonly results: readonly [RunResult, RunResult];
+  /** The index of the one that ended first. */
+  readonly first: number;
+}
+
+interface Party {
+  readonly lane: Lane;
+  readonly run: Run;
+}
+
+const ATTEMPTS = 3;
+
+export class Runner {
+  /** The one that has waited longest comes first, and is the likeliest to be ready. */
+  readonly #idle: Lane[] = [];
+  readonly #closing = new Set<Promise<void>>();
+  readonly #slots: number;
+  readonly #mayUseCgroups: boolean;
+  #capacity: number;
+  #cgroups: Cgroups | undefined;
+  #accounting: Promise<Accounting> | undefined;
+
+  /** `slots` is how many runs the caller will have at once. */
+  constructor(slots: number, mayUseCgroups: boolean) {
+    this.#slots = slots;
+    this.#capacity = 4 * slots + 4;
+    this.#mayUseCgroups = mayUseCgroups;
+  }
+
+  /** Proves that a sandbox starts, and leaves it waiting. */
+  open(): Promise<Accounting> {
+    this.#accounting ??= this.#chooseAccounting();
+    return this.#accounting;
+  }
+
+  /** A second lane for each slot sets up its sandbox while the first one runs. */
+  async prepare(view: View, runs: number): Promise<void> {
+    await this.open();
+    const waiting = this.#idle.filter((lane) => lane.view.id === view.id).length;
+    for (let count = waiting; count < Math.min(runs, 2 * this.#slots); count++) {
+      this.#keep(new Lane(view, this.#cgroups));
+    }
+  }
+
+  run(spec: RunSpec, signal?: AbortSignal): Promise<RunResult> {
+    return this.#withRuns([spec], signal, ([{ run }]) => run.perform());
+  }
+
+  /** Joins each program's stdout to the other's stdin. `settles` says if one's end makes the other moot. */
+  converse(
+    specs: readonly [RunSpec, RunSpec],
+    settles: (index: number, result: RunResult) => boolean,
+    signal?: AbortSignal,
+  ): Promise<Conversation> {
+    return this.#withRuns(specs, signal, async (parties) => {
+      // Kiln holds both pipes open, so that neither program learns of the other's end before Kiln
+      // does. That makes the order of their ends certain, and spares both a SIGPIPE.
+      const pipes = parties.map(({ lane }) => openPipe(`${lane.folder}/stdout`));
+      const drains: Socket[] = [];
+      let first: number | undefined;
+      const perform = async (index: 0 | 1): Promise<RunResult> => {
+        const [{ run }, { run: partner }] = [parties[index], parties[index ? 0 : 1]];
+        let result: RunResult | undefined;
+        try {
+          result = await run.perform(partner);
+          return result;
+        } finally {
+          first ??= index;
+          if (!result || settles(index, result)) partner.stop();
+          closeSync(pipes[index]?.writer as number);
+          drains.push(new Socket({ fd: pipes[1 - index]?.reader, writable: false }).resume());
+        }
+      };
+      const both = [perform(0), perform(1)] as const;
+      await Promise.allSettled(both);
+      for (const drain of drains) drain.destroy();
+      return { results: await Promise.all(both), first: first ?? 0 };
+    });
+  }
+
+  async close(): Promise<void> {
+    await this.#accounting?.catch(() => {});
+    this.#capacity = 0;
+    for (const lane of this.#idle.splice(0)) this.#discard(lane);
+    await Promise.all(this.#closing);
+    this.#cgroups?.close();
+  }
+
+  async #chooseAccounting(): Promise<Accounting> {
+    let reason = "they are turned off";
+    if (this.#mayUseCgroups) {
+      try {
+        this.#cgroups = await Cgroups.open();
+        this.#keep(await this.#readyLane(PLAIN_VIEW));
+        return { method: `cgroup v${this.#cgroups.version}` };
+      } catch (error) {
+        await Promise.all(this.#closing);
+        this.#cgroups?.close();
+        this.#cgroups = undefined;
+        reason = (error as Error).message;
+      }
+    }
+    this.#keep(await this.#readyLane(PLAIN_VIEW));
+    return { method: "polling", reason };
+  }
+
+  async #withRuns<const Specs extends readonly RunSpec[], T>(
+    specs: Specs,
+    signal: AbortSignal | undefined,
+    work: (parties: { [Index in keyof Specs]: Party }) => Promise<T>,
+  ): Promise<T> {
+    await this.open();
+    for (let attempt = 1; ; attempt++) {
+      signal?.throwIfAborted();
+      const parties: Party[] = [];
+      const lanes: Lane[] = [];
+      const stop = (): void => parties.forEach(({ run }) => run.stop());
+      let result: T;
+      try {
+        for (const { view } of specs) lanes.push(await this.#readyLane(view));
+        parties.push(
+          ...lanes.map((lane, index) => ({ lane, run: new Run(lane, specs[index] as RunSpec) })),
+        );
+        signal?.addEventListener("abort", stop);
+        if (signal?.aborted) stop();
+        result = await work(parties as Parameters<typeof work>[0]);
+      } catch (error) {
+        for (const lane of lanes) this.#discard(lane);
+        // A lane may have been killed or cleaned away, which is no reason to fail the job.
+        const isPassing = error instanceof SandboxError || "syscall" in (error as Error);
+        if (isPassing && attempt < ATTEMPTS) continue;
+        throw error;
+      } finally {
+        signal?.removeEventListener("abort", stop);
+      }
+      for (const lane of lanes) this.#keep(lane.renew());
+      signal?.throwIfAborted();
+      return result;
+    }
+  }
+
+  async #readyLane(view: View): Promise<Lane> {
+    const index = this.#idle.findIndex((lane) => lane.view.id === view.id);
+    const waiting = index < 0 ? undefined : this.#idle.splice(index, 1)[0];
+    const lane = waiting ?? new Lane(view, this.#cgroups);
+    try {
+      await lane.whenReady();
+      return lane;
+    } catch (error) {
+      this.#discard(lane);
+      if (waiting) return this.#readyLane(view);
+      throw error;
+    }
+  }
+
+  #keep(lane: Lane): void {
+    this.#idle.push(lane);
+    if (this.#idle.length > this.#capacity) this.#discard(this.#idle.shift() as Lane);
+  }
+
+  #discard(lane: Lane): void {
+    const closing: Promise<void> = lane.close().finally(() => this.#closing.delete(closing));
+    this.#closing.add(closing);
+  }
+}

@@ -1,0 +1,62 @@
+// Finds a language's tool by running its `find` script, once for each process.
+
+import { execFile } from "node:child_process";
+import { existsSync, realpathSync, statSync } from "node:fs";
+import { homedir } from "node:os";
+import { promisify } from "node:util";
+import { SHELL } from "../sandbox/policy.ts";
+import { keyOf } from "../store/hash.ts";
+import type { Language } from "./languages.ts";
+
+export interface Installed {
+  readonly version: string;
+  readonly tool: string;
+  /** What its sandboxes see of the host, besides the system's libraries and /usr/bin. */
+  readonly paths: readonly string[];
+  /** Differs whenever equal sources could give another program. */
+  readonly identity: string;
+}
+
+export class NotInstalledError extends Error {}
+
+const found = new WeakMap<Language, Promise<Installed>>();
+
+export function installationOf(language: Language): Promise<Installed> {
+  const installed = found.get(language) ?? find(language);
+  found.set(language, installed);
+  return installed;
+}
+
+async function find(language: Language): Promise<Installed> {
+  const missing = (why = ""): NotInstalledError =>
+    new NotInstalledError(`${language.title} is not installed${why}`);
+  // In the root folder no project's .python-version or rust-toolchain.toml has a say.
+  const options = { cwd: "/", timeout: 30_000 };
+  const { stdout } = await promisify(execFile)(SHELL, ["-ec", language.find ?? ""], options).catch(
+    () => {
+      throw missing();
+    },
+  );
+  const [version = "", tool = "", ...others] = stdout.split("\n").map((line) => line.trim());
+  if (!tool.startsWith("/") || !existsSync(tool)) throw missing();
+  const wanted = [...new Set([tool, ...others])].filter(
+    (path) => path.startsWith("/") && existsSync(path),
+  );
+  const exposing = wanted.find((path) => isWithin(homedir(), realpathSync(path)));
+  if (exposing) throw missing(` apart from a home folder, which showing ${exposing} would expose`);
+  const paths = wanted.filter(
+    (path) => !["/usr/bin", ...wanted].some((other) => other !== path && isWithin(path, other)),
+  );
+  const { size, mtimeMs } = statSync(tool);
+  const { prepare, build, check } = language;
+  return {
+    version,
+    tool,
+    paths,
+    identity: keyOf(version, tool, paths, size, mtimeMs, prepare, build, check),
+  };
+}
+
+function isWithin(path: string, folder: string): boolean {
+  return `${path}/`.startsWith(folder.replace(/\/?$/, "/"));
+}

@@ -1,0 +1,174 @@
+// The languages that Kiln comes with. Those with a `find` script are on where it succeeds.
+
+import { type Language, Languages } from "./languages.ts";
+
+const CPP_EXTENSIONS = [".cpp", ".cc", ".cxx", ".c++"] as const;
+
+const C_SAMPLE = '#include <stdio.h>\nint main(void) { puts("42"); }';
+const CPP_SAMPLE = '#include <cstdio>\nint main() { std::printf("%d", *new int(42)); }';
+
+function findGcc(program: string): string {
+  return `tool=$(readlink -f "$(command -v ${program})"); home=\${tool%/bin/*}
+    "$tool" -dumpfullversion
+    printf '%s\\n' "$tool" "$home/lib/gcc" "$home/libexec/gcc" "$home/include" /usr/include /usr/lib/linux/uapi
+    [ "$home" = /usr ] || printf '%s\\n' "$home/lib" "$home/lib64" "$home"/*-linux-gnu`;
+}
+
+/** A public class must be in a file of its name, which a student's `alice.java` is not. */
+function publicJavaClass(text: string): string | undefined {
+  const token =
+    /\/\/.*|\/\*[^]*?(?:\*\/|$)|"(?:\\.|[^"\\\n])*"?|'\\?.'|[{}]|\bpublic\s+(?:(?:final|abstract)\s+){0,2}(?:class|interface|enum|record)\s+([\p{L}\p{N}_$]{1,200})/gu;
+  let depth = 0;
+  for (const [word, name] of text.matchAll(token)) {
+    if (name && depth === 0) return name;
+    depth += word === "{" ? 1 : word === "}" ? -1 : 0;
+  }
+  return undefined;
+}
+
+const TABLE: readonly Language[] = [
+  {
+    id: "mc",
+    title: "MC",
+    toolName: "kiln",
+    extensions: [".mc"],
+    dialect: "mc",
+    sample: "def main() printdln(42)",
+  },
+  { id: "llvm", title: "LLVM IR", toolName: "clang", extensions: [".ll"], dialect: "llvm" },
+  { id: "c", title: "C", toolName: "clang", extensions: [".c"], dialect: "c", sample: C_SAMPLE },
+  {
+    id: "cpp",
+    title: "C++",
+    toolName: "clang",
+    extensions: CPP_EXTENSIONS,
+    dialect: "cpp",
+    sample: CPP_SAMPLE,
+  },
+  {
+    id: "c-gcc",
+    title: "C (GCC)",
+    toolName: "gcc",
+    extensions: [".c"],
+    aliases: ["c"],
+    dialect: "c",
+    find: findGcc("gcc"),
+    sample: C_SAMPLE,
+  },
+  {
+    id: "cpp-gcc",
+    title: "C++ (GCC)",
+    toolName: "g++",
+    extensions: CPP_EXTENSIONS,
+    aliases: ["cpp"],
+    dialect: "cpp",
+    find: findGcc("g++"),
+    sample: CPP_SAMPLE,
+  },
+  {
+    id: "python",
+    title: "Python",
+    toolName: "python",
+    extensions: [".py", ".py3"],
+    aliases: ["python3"],
+    find: `python3 -I -S -c 'import os, sys; tool = os.path.realpath(sys.executable)
+print(sys.version.split()[0], tool, os.path.dirname(os.path.dirname(os.__file__)), sep="\\n")'`,
+    check: `LD_LIBRARY_PATH=\${TOOL%/bin/*}/lib exec "$TOOL" -I -S -W ignore -c 'import sys
+for name in sys.argv[1:]:
+    try: compile(open(name, "rb").read(), name, "exec")
+    except SyntaxError as e: sys.exit("%s:%d:%d: %s\\n    %s" % (name, e.lineno or 1, e.offset or 1, e.msg, (e.text or "").strip()))' "$@"`,
+    run: `LD_LIBRARY_PATH=\${TOOL%/bin/*}/lib PYTHONHASHSEED=0 OMP_NUM_THREADS=1 exec "$TOOL" -s -B "$PROGRAM/$MAIN" "$@"`,
+    messages: /^(?<file>.+?):(?<line>\d+):(?<column>\d+): (?<message>.*)/gm,
+    entry: /__name__\s*==\s*["']__main__/,
+    outOfMemory: /^\S*MemoryError\b/m,
+    sample: "print(42)",
+  },
+  {
+    id: "java",
+    title: "Java",
+    toolName: "javac",
+    extensions: [".java"],
+    find: `tool=$(readlink -f "$(command -v javac)"); home=\${tool%/bin/*}
+      sed -n 's/^JAVA_VERSION="\\(.*\\)"/\\1/p' "$home/release" | grep .
+      printf '%s\\n' "$home/bin/java" "$home" /etc/java-*`,
+    // The class that starts the program need not be named after its file.
+    build: `mkdir "$OUT"
+      "\${TOOL}c" -J-XX:+UseSerialGC -J-XX:TieredStopAtLevel=1 -J-XX:-UsePerfData -J-Xmx1g -J-Xss64m \\
+        -proc:none -encoding UTF-8 -d "$OUT" "$@" || exit
+      file=\${MAIN##*/}; cd "$OUT"
+      { find . -name "\${file%.*}.class"; find . -name '*.class' | sort; } | while read -r class; do
+        grep -qaF "$file" "$class" && grep -qaP '\\x00\\x04main' "$class" && echo "\${class%.class}" && break
+      done | cut -c3- | grep . >main-class || { echo "$MAIN:1: error: there is no main method"; exit 1; }`,
+    // The old generation alone is as large as the limit, so one array may fill it.
+    run: `read -r class <"$PROGRAM/main-class"
+      exec "$TOOL" -XX:+UseSerialGC -XX:ActiveProcessorCount=2 -XX:-UsePerfData -Xmn32m -Xmx$((MEMORY_MIB + 32))m -Xss64m \\
+        -XX:+ExitOnOutOfMemoryError -XX:+DisplayVMOutputToStderr -Xlog:disable -Dfile.encoding=UTF-8 -cp "$PROGRAM" "$class" "$@"`,
+    messages: /^(?<file>\S.*?):(?<line>\d+): (?<severity>error|warning): (?<message>.*)/gm,
+    entry: /\bvoid\s+main\s*\(/,
+    outOfMemory: /^Terminating due to java\.lang\.OutOfMemoryError/m,
+    extraMemoryMiB: 128,
+    extraThreads: 24,
+    stemOf: publicJavaClass,
+    sample: "public class Main { public static void main(String[] a) { System.out.println(42); } }",
+  },
+  {
+    id: "javascript",
+    title: "JavaScript",
+    toolName: "node",
+    extensions: [".js", ".mjs", ".cjs"],
+    find: `node -p '[process.versions.node, process.execPath, "/usr/share/nodejs"].join("\\n")'`,
+    check: `for file; do "$TOOL" --check "$file" || exit; done`,
+    run: `exec "$TOOL" --max-old-space-size=$MEMORY_MIB --stack-size=65000 "$PROGRAM/$MAIN" "$@"`,
+    messages: /^\/src\/(?<file>.+):(?<line>\d+)\n(?:.*\n){0,3}?(?<message>SyntaxError: .*)/gm,
+    entry: /\bstdin\b|readFileSync\(0/,
+    outOfMemory: /^FATAL ERROR: .* out of memory$|^RangeError: Array buffer allocation failed/m,
+    extraMemoryMiB: 64,
+    extraThreads: 12,
+    sample: "console.log(42)",
+  },
+  {
+    id: "go",
+    title: "Go",
+    toolName: "go",
+    extensions: [".go"],
+    find: `export GOTOOLCHAIN=local; home=$(go env GOROOT)
+      go env GOVERSION | sed 's/^go//'
+      printf '%s\\n' "$home/bin/go" "$home" /usr/share/go-*`,
+    // Go ships its standard library as source, which would take seconds to compile for each program.
+    prepare: `GOCACHE=$OUT CGO_ENABLED=0 GOMAXPROCS=2 GO111MODULE=off "$TOOL" build \\
+        bufio container/heap container/list fmt io/ioutil log math/big math/rand regexp sort || exit
+      rm -f "$OUT/trim.txt"`,
+    build: `cp -Rs "$PREPARED" /tmp/cache
+      GOCACHE=/tmp/cache CGO_ENABLED=0 GOMAXPROCS=2 GO111MODULE=off exec "$TOOL" build -ldflags='-s -w' -o "$OUT" "$@"`,
+    messages: /^(?:\.\/)?(?<file>\S.*?):(?<line>\d+):(?<column>\d+): (?<message>.*)/gm,
+    outOfMemory: /^fatal error: (runtime: )?out of memory/m,
+    readsFiles: /go:embed/,
+    extraThreads: 8,
+    sample: 'package main\nimport "fmt"\nfunc main() { fmt.Println(42) }',
+  },
+  {
+    id: "rust",
+    title: "Rust",
+    toolName: "rustc",
+    extensions: [".rs"],
+    find: `home=$(rustc --print sysroot); command -v gcc >/dev/null
+      "$home/bin/rustc" --version | cut -d' ' -f2
+      printf '%s\\n' "$home/bin/rustc" "$home/lib" /usr/lib/gcc /usr/libexec/gcc`,
+    build: `exec "$TOOL" --edition 2021 --crate-name main -C opt-level=$OPTIMIZE -C codegen-units=1 \\
+      -C linker=gcc -C target-feature=+crt-static -C strip=symbols -o "$OUT" "$MAIN"`,
+    messages:
+      /^(?<severity>error|warning)(?:\[\w+\])?: (?<message>.*)\n *--> (?<file>.+):(?<line>\d+):(?<column>\d+)/gm,
+    entry: /\bfn\s+main\s*\(/,
+    outOfMemory: /^memory allocation of \d+ bytes failed/m,
+    readsFiles: /\binclude_(str|bytes)\b/,
+    sample: 'fn main() { println!("42"); }',
+  },
+];
+
+export const BUILT_IN = new Languages(TABLE);
+
+/** The built-in languages, with those of the operator's file if there is one. */
+export async function loadLanguages(file: string | undefined): Promise<Languages> {
+  if (file === undefined) return BUILT_IN;
+  return (await import("./language-file.ts")).withLanguageFile(TABLE, file);
+}
