@@ -61,21 +61,24 @@ install_system_packages() {
   has bwrap || packages="$packages bubblewrap"
   has redis-server || [ -n "${KILN_REDIS_URL:-}" ] || packages="$packages redis-server"
   [ -x /usr/bin/time ] || packages="$packages time"
-  llvm=
+  llvm= optional=
   find_llvm
   if [ -n "${KILN_LLVM_DIR:-}" ]; then
     :
   elif [ $newest -lt $OLDEST_LLVM ]; then
     llvm=" LLVM"
-  elif ! has_sanitizers; then
-    packages="$packages libclang-rt-$newest-dev"
+  elif ! has_sanitizers && has apt-get && { [ "$(id -u)" = 0 ] || has sudo; }; then
+    # Kiln starts without them, so they are no reason to fail.
+    optional=libclang-rt-$newest-dev
   fi
-  [ -n "$packages$llvm" ] || return 0
+  [ -n "$packages$llvm$optional" ] || return 0
 
   has apt-get || fail "please install:$packages$llvm (this script knows only apt)"
-  say "missing:$packages$llvm"
+  say "missing:$packages$llvm${optional:+ $optional}"
   as_root apt-get update -qq >&2 || say "some package lists could not be updated; going on with the rest"
   if [ -n "$llvm" ]; then packages="$packages $(llvm_packages)"; fi
+  for package in $(available $optional); do packages="$packages $package"; done
+  [ -n "$packages" ] || return 0
   say "installing with apt-get:$packages"
   as_root env DEBIAN_FRONTEND=noninteractive \
     apt-get -o DPkg::Lock::Timeout=120 install -y -qq --no-install-recommends $packages >&2

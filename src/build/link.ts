@@ -52,120 +52,134 @@ export interface LinkOptions {
   readonly signal: AbortSignal | undefined;
 }
 
+interface RuntimeObject {
+  readonly object: HashedFile;
+  readonly symbols: ReadonlySet<string>;
+}
+
+const MISSING_SANITIZER = /cannot (?:open|find) (\S*(?:libclang_rt\.|-l:?|lib)(?:a|ub)san\S*)/;
+
 export class Linker {
   readonly #steps: ToolSteps;
-  #bareLibrary: Promise<{ object: HashedFile; symbols: ReadonlySet<string> }> | undefined;
+  readonly #runtime = new Map<string, Promise<RuntimeObject>>();
 
   constructor(steps: ToolSteps) {
     this.#steps = steps;
   }
 
-  /**
-   * An executable that is downloaded is static, so it runs on any Linux of this architecture. One
-   * that Kiln runs itself uses the shared libraries, which takes less than half as long to link.
-   */
   async link(
     parts: readonly Part[],
     { imports, aliases }: LinkNotes,
-    { isForRunning, gcc, signal }: LinkOptions,
+    options: LinkOptions,
   ): Promise<Result<Buffer>> {
     const steps = this.#steps;
+    const { gcc, signal } = options;
+    const sources = parts.map(({ source }) => source);
     const objects = parts.map(({ source, content }, index) =>
       hashed(`${index}.o`, source.language === "mc" ? content : renameSymbols(content, aliases)),
     );
     const symbols = objects.map(({ content }) => readSymbols(content));
     const defined = new Set(symbols.flatMap((each) => [...each.defined, ...each.weak]));
     const needed = symbols.flatMap((each) => each.needed).filter((name) => !defined.has(name));
-    const isPlainMc =
-      !gcc && imports.length === 0 && parts.every(({ source }) => source.language === "mc");
-    const bare = isPlainMc ? await this.#bareLibraryFor(needed) : undefined;
+    const isMc = ({ language }: Source): boolean => language === "mc";
+    const bare =
+      imports.length === 0 && sources.every(isMc) ? await this.#bareLibraryFor(needed) : undefined;
+    const isPrompting = !bare && sources.some(isMc) && needed.includes("getchar");
+    const runtime = isPrompting ? (await this.#runtimeObject("prompt")).object : bare;
 
-    const files = bare ? [...objects, bare] : objects;
-    // An import is looked for even if the optimiser has removed every call to it.
+    const files = runtime ? [...objects, runtime] : objects;
     const inputs = [
       ...files.map(({ name }) => name),
+      // An import is looked for even if the optimiser has removed every call to it.
       ...imports.flatMap(({ symbol }) => ["-u", symbol]),
     ];
+    const command = bare
+      ? [steps.tools.toolchain.linker, "-static", "-o", OUTPUT, ...inputs]
+      : await this.#withSystemLibraries(
+          inputs,
+          needed,
+          isPrompting ? ["-Wl,--wrap=getchar"] : [],
+          options,
+        );
+
+    // Messages point into the sources, so those are part of the key.
+    const key = ["link", gcc?.identity, command, identify(files), identify(sources)];
+    return steps.cached(key, signal, async () => {
+      const result = await (gcc && !bare
+        ? steps.tools.script(gcc, `exec ${commandLine(command)}`, files, { signal })
+        : steps.tools.run(command, files, { signal }));
+      const library = MISSING_SANITIZER.exec(result.log)?.[1];
+      if (library) throw new ToolchainError(`the sanitizers' library is missing: ${library}`);
+      const said = linkerDiagnostics(result.log, sources, imports);
+      const linked = steps.conclude(result, sources[0]?.name ?? "", said);
+      if (!linked.value || imports.length === 0 || !command.includes("-static")) return linked;
+      const { defined: strong, weak } = readSymbols(linked.value);
+      const found = new Set([...strong, ...weak]);
+      const missing = imports.filter(({ symbol }) => !found.has(symbol));
+      return missing.length > 0
+        ? { diagnostics: missing.map(({ ifMissing }) => ifMissing) }
+        : linked;
+    });
+  }
+
+  /**
+   * An executable that is downloaded is static, so it runs on any Linux of this architecture. One
+   * that Kiln runs itself uses the shared libraries, which takes less than half as long to link.
+   */
+  async #withSystemLibraries(
+    inputs: readonly string[],
+    needed: readonly string[],
+    flags: readonly string[],
+    { isForRunning, gcc }: LinkOptions,
+  ): Promise<string[]> {
+    const { linker } = this.#steps.tools.toolchain;
     const isCpp = needed.some((name) => /^(_Z|__cxa_|__gxx_|__dynamic_cast)/.test(name));
     const isSanitized = isForRunning && needed.some((name) => /^__(a|ub)san_/.test(name));
-    // A GCC in a home folder has shared libraries that the loader would not find.
-    const isStatic =
-      !isSanitized && (!isForRunning || (gcc !== undefined && !gcc.tool.startsWith("/usr/bin/")));
+    // The loader would not find the shared libraries of a GCC that is not the system's.
+    const isShared = isSanitized || (isForRunning && (gcc?.tool.startsWith("/usr/bin/") ?? true));
     const style = [
-      ...(isStatic ? ["-static"] : ["-no-pie", "-Wl,--as-needed"]),
+      ...(isShared ? ["-no-pie", "-Wl,--as-needed"] : ["-static"]),
       ...(isSanitized ? [SANITIZE] : []),
+      ...flags,
     ];
-    const { linker } = steps.tools.toolchain;
-    let command = [linker, "-static", "-o", OUTPUT, ...inputs];
     if (gcc) {
+      const choice = linker.endsWith("gold") ? ["-fuse-ld=gold"] : [];
       const libraries = [
         ...(isCpp ? ["-lstdc++"] : []),
         "-lm",
         "-static-libasan",
         "-static-libubsan",
       ];
-      const choice = linker.endsWith("gold") ? ["-fuse-ld=gold"] : [];
-      command = [gcc.tool, ...choice, ...style, "-o", OUTPUT, ...inputs, ...libraries];
-    } else if (!bare)
-      command = [linker, ...(await this.#withSystemLibraries(inputs, style, isCpp))];
-    const sources = parts.map(({ source }) => source);
-
-    // Messages point into the sources, so those are part of the key.
-    return steps.cached(
-      ["link", gcc?.identity, command, identify(files), identify(sources)],
-      signal,
-      async () => {
-        const result = await (gcc
-          ? steps.tools.script(gcc, `exec ${commandLine(command)}`, files, { signal })
-          : steps.tools.run(command, files, { signal }));
-        const runtime = /cannot (?:open|find) (\S*(?:libclang_rt\.|-l:?|lib)(?:a|ub)san\S*)/.exec(
-          result.log,
-        )?.[1];
-        if (isSanitized && runtime)
-          throw new ToolchainError(`the sanitizers' library is missing: ${runtime}`);
-        const said = linkerDiagnostics(result.log, sources, imports);
-        const linked = steps.conclude(result, sources[0]?.name ?? "", said);
-        if (!linked.value || imports.length === 0 || !isStatic) return linked;
-        const { defined: strong, weak } = readSymbols(linked.value);
-        const found = new Set([...strong, ...weak]);
-        const missing = imports.filter(({ symbol }) => !found.has(symbol));
-        return missing.length > 0
-          ? { diagnostics: missing.map(({ ifMissing }) => ifMissing) }
-          : linked;
-      },
-    );
-  }
-
-  async #withSystemLibraries(
-    inputs: readonly string[],
-    style: readonly string[],
-    isCpp: boolean,
-  ): Promise<string[]> {
+      return [gcc.tool, ...choice, ...style, "-o", OUTPUT, ...inputs, ...libraries];
+    }
     const driver = [`--driver-mode=${isCpp ? "g++" : "gcc"}`, `--target=${NATIVE.triple}`];
     const args = [...driver, ...style, "-Wl,--build-id=none", "-o", OUTPUT, PLACEHOLDER, "-lm"];
     const plan = await this.#steps.plan(args, "link");
     if (!plan.value) throw new Error(`clang cannot link: ${plan.diagnostics[0]?.message}`);
-    return plan.value.flatMap((word) => (word === PLACEHOLDER ? inputs : [word]));
+    return [linker, ...plan.value.flatMap((word) => (word === PLACEHOLDER ? inputs : [word]))];
   }
 
   /** The C library takes six times as long to link as the few calls that most MC programs need. */
   async #bareLibraryFor(needed: readonly string[]): Promise<HashedFile | undefined> {
     if (NATIVE.architecture !== "x86_64") return undefined;
-    this.#bareLibrary ??= this.#compileBareLibrary().catch((error: unknown) => {
-      this.#bareLibrary = undefined;
-      throw error;
-    });
-    const { object, symbols } = await this.#bareLibrary;
+    const { object, symbols } = await this.#runtimeObject("bare");
     return needed.every((name) => symbols.has(name)) ? object : undefined;
   }
 
-  async #compileBareLibrary(): Promise<{ object: HashedFile; symbols: ReadonlySet<string> }> {
-    const source = hashed("bare.c", readFileSync(installedFile("runtime/bare.c")));
+  #runtimeObject(name: "bare" | "prompt"): Promise<RuntimeObject> {
+    const object = this.#runtime.get(name) ?? this.#compileRuntime(name);
+    this.#runtime.set(name, object);
+    object.catch(() => this.#runtime.delete(name));
+    return object;
+  }
+
+  async #compileRuntime(name: string): Promise<RuntimeObject> {
+    const source = hashed(`${name}.c`, readFileSync(installedFile(`runtime/${name}.c`)));
     const flags = ["-ffreestanding", "-fno-stack-protector", "-fno-asynchronous-unwind-tables"];
     const options = { stage: "object", optimize: 2, target: NATIVE, flags } as const;
     const { value, diagnostics } = await translateC(this.#steps, "c", [source], options, undefined);
     if (!value) throw new Error(`the MC runtime does not compile: ${diagnostics[0]?.message}`);
     const symbols = new Set([...readSymbols(value).defined, "_GLOBAL_OFFSET_TABLE_"]);
-    return { object: hashed("bare.o", value), symbols };
+    return { object: hashed(`${name}.o`, value), symbols };
   }
 }

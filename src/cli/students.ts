@@ -14,7 +14,7 @@ import { baseOf, readInputs, reasonOf } from "./files.ts";
 export interface Student {
   readonly name: string;
   /** Throws a TreeError if the files are no submission. */
-  read(): Promise<{ files: InputFile[]; folder: string }>;
+  readonly read: () => Promise<{ files: InputFile[]; folder: string }>;
 }
 
 export function oneStudent(paths: readonly string[], language: string | undefined): Student {
@@ -64,19 +64,13 @@ export function studentsIn(folder: string): Student[] {
 }
 
 async function readSubmission(path: string): ReturnType<Student["read"]> {
-  try {
-    const tree = await readTree(path, MAX_SUBMISSION_MIB);
-    const [lone] = isZip(path) || fs.statSync(path).isDirectory() ? [] : tree.files.values();
-    // Here the file's name is the student's, and need not be one that a compiler can take.
-    const name = basename(path).replace(/^[-@]|[\p{Cc}\\]/gu, "_");
-    if (lone)
-      return { files: [{ name, content: lone.read() }], folder: relative(".", dirname(path)) };
-    const { files, folder } = await submittedIn(tree);
-    if (files.length === 0) throw new TreeError("it holds no source file");
-    return { files, folder: relative(".", join(path, folder)) };
-  } catch (error) {
-    throw "syscall" in (error as Error)
-      ? new TreeError(`it cannot be read: ${reasonOf(error)}`)
-      : error;
-  }
+  const tree = await readTree(path, MAX_SUBMISSION_MIB);
+  const [lone] = isZip(path) || fs.statSync(path).isDirectory() ? [] : tree.files.values();
+  // Here the file's name is the student's, and need not be one that a compiler can take.
+  const name = basename(path).replace(/^[-@]|[\p{Cc}\\]/gu, "_");
+  if (lone)
+    return { files: [{ name, content: lone.read() }], folder: relative(".", dirname(path)) };
+  const { files, folder } = await submittedIn(tree);
+  if (files.length === 0) throw new TreeError("it holds no source file");
+  return { files, folder: relative(".", join(path, folder)) };
 }

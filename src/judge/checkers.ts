@@ -54,10 +54,16 @@ export async function buildCheckers(
 }
 
 function requestOf(files: readonly InputFile[], languages: Languages): BuildRequest {
-  if (!files.some(({ name }) => name === "build" || name === "run"))
-    return resolveProgram(files, { flags: FLAGS }, languages);
+  const isScript = ({ name }: InputFile): boolean => name === "build" || name === "run";
+  if (!files.some(isScript)) return resolveProgram(files, { flags: FLAGS }, languages);
   const language = ownScripts(languages);
-  const named = files.map(({ name, content }) => ({ name: `${name}.file`, content }));
+  // A script with CRLF would name an interpreter that does not exist.
+  const withoutCr = (bytes: Uint8Array): Buffer =>
+    Buffer.from(new TextDecoder().decode(bytes).replaceAll("\r\n", "\n"));
+  const named = files.map((file) => ({
+    name: `${file.name}.file`,
+    content: isScript(file) ? withoutCr(file.content) : file.content,
+  }));
   return resolveProgram(named, {}, new Languages([language]));
 }
 

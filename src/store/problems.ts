@@ -17,7 +17,7 @@ export interface StoredFile {
   /** The hash of its bytes. */
   readonly key: string;
   readonly size: number;
-  read(): Buffer;
+  readonly read: () => Buffer;
 }
 
 export interface Published {

@@ -154,7 +154,7 @@ test("a flag's value stays one word", async () => {
 
 test.each<[Record<string, string>, object, RegExp]>([
   [{ "a.h": "" }, {}, /no source/],
-  [{ "a.rs": "" }, {}, /cannot tell the language/],
+  [{ "a.hs": "" }, {}, /cannot tell the language/],
   [{ "a.c": "", "./a.c": "" }, {}, /used twice/],
   [{ "a.h": "", "a.h/b.c": "" }, {}, /used twice/],
   [{ "a.c": "" }, { emit: "ast" }, /one MC file/],

@@ -49,7 +49,7 @@ test("there is no network", async () => {
 
 test("a tool is not root, has no capabilities, is filtered, has its own namespaces, and can be stopped", async () => {
   const controller = new AbortController();
-  const running = tools.run([PROBE, "sleep"], [], controller.signal);
+  const running = tools.run([PROBE, "sleep"], [], { signal: controller.signal });
   await expect.poll(probes).toHaveLength(1);
   const [{ pid }] = probes();
   const none = "0000000000000000";

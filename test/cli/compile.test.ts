@@ -126,7 +126,7 @@ test("a back end loads from a file, takes flags, and can be traced", async () =>
 test("doctor compiles for real, and names the fix for what is missing", async () => {
   expect(await shell("kiln doctor")).toMatchObject({
     status: 0,
-    stdout: expect.stringMatching(/^ok +C\+\+: built/m),
+    stdout: expect.stringMatching(/^ok +C\+\+: clang [\d.]+ ran a program/m),
   });
   const { status, stdout } = await shell("PATH=/nowhere kiln doctor");
   expect([status, stdout.match(/install (redis-server|bubblewrap)/g)]).toEqual([

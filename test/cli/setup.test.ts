@@ -10,6 +10,7 @@ async function setUp({
   llvm = [] as number[],
   offered = [16, 19, 22],
   uid = 0,
+  hasSanitizers = true,
 }) {
   const folder = temporaryFolder();
   const [PATH, calls] = [join(folder, "bin"), join(folder, "calls")];
@@ -19,6 +20,8 @@ async function setUp({
   };
   for (const version of llvm)
     for (const tool of ["clang", "llvm-link"]) stub(join(folder, `llvm-${version}/bin`, tool));
+  for (const version of hasSanitizers ? llvm : [])
+    stub(join(folder, `llvm-${version}/lib/clang/${version}/lib/linux/libclang_rt.asan-x86_64.a`));
   for (const tool of present) stub(join(PATH, tool), `echo ${tool} >>${calls}; "$@"`);
   stub(join(PATH, "id"), `echo ${uid}`);
   stub(join(PATH, "dpkg"), "echo amd64");
@@ -27,6 +30,7 @@ async function setUp({
   const packages = [
     ...offered.map((version) => `clang-${version}`),
     "wasi-libc",
+    "libclang-rt-19-dev",
     "libc6-dev-amd64-cross",
   ].join("\n");
   stub(
@@ -62,7 +66,10 @@ test("with everything there it does and says nothing", async () => {
 
 test("on a bare machine it installs everything, and says what", async () => {
   const { status, stderr, installed } = await setUp({ llvm: [14] });
-  expect([status, installed]).toEqual([0, "bubblewrap redis-server clang-19 llvm-19 wasi-libc"]);
+  expect([status, installed]).toEqual([
+    0,
+    "bubblewrap redis-server clang-19 llvm-19 libclang-rt-19-dev wasi-libc",
+  ]);
   expect(stderr).toContain(installed);
 });
 
@@ -79,6 +86,16 @@ test("it installs only what is missing, and uses sudo only if it must", async ()
   expect(await setUp({ uid: 1000 })).toMatchObject({
     status: 3,
     stderr: expect.stringContaining("as root, run"),
+  });
+});
+
+test("it adds the sanitizers to an LLVM that lacks them, if it can", async () => {
+  const machine = { present: ["bwrap", "redis-server"], llvm: [19], hasSanitizers: false };
+  expect(await setUp(machine)).toMatchObject({ status: 0, installed: "libclang-rt-19-dev" });
+  expect(await setUp({ ...machine, uid: 1000 })).toMatchObject({ status: 0, called: "" });
+  expect(await setUp({ ...machine, llvm: [18] })).toMatchObject({
+    status: 0,
+    installed: undefined,
   });
 });
 

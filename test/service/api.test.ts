@@ -325,7 +325,7 @@ test("the server describes itself", async () => {
   for (const path of ["/healthz", "/readyz", "/"])
     expect((await send(path)).status, path).toBe(200);
   expect(await (await send("/docs")).text()).toContain("swagger-ui");
-  expect(await (await send("/v1/languages")).json()).toMatchObject([
+  expect(((await (await send("/v1/languages")).json()) as object[]).slice(0, 4)).toMatchObject([
     { id: "mc" },
     { id: "llvm" },
     { id: "c", compiler: expect.stringMatching(/^clang \d+$/) },

@@ -36,18 +36,21 @@ export function client(server: Pick<Server, "url">, key?: string) {
     const { status, headers } = await response;
     return { status, headers, body: (await (await response).json()) as any };
   };
-  const compile = (body: object, headers = {}, signal?: AbortSignal) =>
+  const post = (path: string, body: object, headers = {}, signal?: AbortSignal) =>
     json(
-      send("/v1/compile", {
+      send(path, {
         method: "POST",
         body: JSON.stringify(body),
         headers: { "content-type": "application/json", ...headers },
         signal,
       }),
     );
+  const compile = post.bind(null, "/v1/compile");
   const job = (id: string) => json(send(`/v1/jobs/${id}`));
   return {
     send,
+    json,
+    post,
     compile,
     job,
     submit: async (body: object): Promise<string> =>

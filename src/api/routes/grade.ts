@@ -125,7 +125,7 @@ function inlineOf(
   { optimize, flags }: ProgramOptions,
 ): InlineProblem {
   if (!tests) throw new HttpError(400, "send `tests`, or name a `problem`");
-  const { type, files, args, ...comparison } = checker;
+  const { type, files: _files, args: _args, ...comparison } = checker;
   const isProgram = type === "kattis" || type === "testlib";
   const [stray] = isProgram
     ? Object.keys(comparison)

@@ -44,7 +44,7 @@ export function readProblem(given: Tree): Problem {
 export function withoutWrapper(tree: Tree): Tree {
   const roots = [...tree.files.keys()]
     .filter((path) => /^([^/]+\/){0,3}problem\.yaml$/.test(path))
-    .map(posix.dirname);
+    .map((path) => posix.dirname(path));
   if (roots.includes(".")) return tree;
   if (roots.length > 1) refuse(`this holds several problems: ${roots.join(", ")}`);
   return roots[0]

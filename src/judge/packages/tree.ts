@@ -164,6 +164,7 @@ export function unwrapped(tree: Tree, meaningful = /^$/): Tree {
 export async function readTree(path: string, maxMiB: number): Promise<Tree> {
   const stats = fs.statSync(path);
   if (stats.isDirectory()) return readFolder(path);
+  if (!stats.isFile()) throw new TreeError("it is neither a file nor a folder");
   if (stats.size > maxMiB * 2 ** 20) throw new TreeError(`it is larger than ${maxMiB} MiB`);
   const content = fs.readFileSync(path);
   return isZip(path)
