@@ -133,6 +133,7 @@ export class Linker {
     { isForRunning, gcc }: LinkOptions,
   ): Promise<string[]> {
     const { linker } = this.#steps.tools.toolchain;
+    const isGold = linker.endsWith("gold");
     const isCpp = needed.some((name) => /^(_Z|__cxa_|__gxx_|__dynamic_cast)/.test(name));
     const isSanitized = isForRunning && needed.some((name) => /^__(a|ub)san_/.test(name));
     // The loader would not find the shared libraries of a GCC that is not the system's.
@@ -143,7 +144,7 @@ export class Linker {
       ...flags,
     ];
     if (gcc) {
-      const choice = linker.endsWith("gold") ? ["-fuse-ld=gold"] : [];
+      const choice = isGold ? ["-fuse-ld=gold"] : [];
       const libraries = [
         ...(isCpp ? ["-lstdc++"] : []),
         "-lm",
@@ -156,7 +157,13 @@ export class Linker {
     const args = [...driver, ...style, "-Wl,--build-id=none", "-o", OUTPUT, PLACEHOLDER, "-lm"];
     const plan = await this.#steps.plan(args, "link");
     if (!plan.value) throw new Error(`clang cannot link: ${plan.diagnostics[0]?.message}`);
-    return [linker, ...plan.value.flatMap((word) => (word === PLACEHOLDER ? inputs : [word]))];
+    // Reading the little that it needs of a shared library is quicker for gold than mapping it all.
+    const tuning = isShared && isGold ? ["--no-map-whole-files"] : [];
+    return [
+      linker,
+      ...tuning,
+      ...plan.value.flatMap((word) => (word === PLACEHOLDER ? inputs : [word])),
+    ];
   }
 
   /** The C library takes six times as long to link as the few calls that most MC programs need. */

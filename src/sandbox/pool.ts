@@ -4,8 +4,11 @@ import { SandboxError } from "./launch.ts";
 import type { SandboxSpec } from "./policy.ts";
 import { Sandbox } from "./sandbox.ts";
 
-/** Starting a sandbox blocks this process briefly, so it waits until the answer has left. */
-const REFILL_DELAY_MS = 3;
+/**
+ * Starting a sandbox blocks this process briefly and takes a core for a while. So it waits until
+ * nothing runs and the answer has left. Failing that it waits for a free slot, and then no more.
+ */
+const REFILL_MS = { whenIdle: 3, whenSlotIsFree: 40, whenever: 500 };
 /** A sandbox with many turns gets its successor this many turns before its end. */
 const TURNS_TO_SPARE = 16;
 
@@ -20,10 +23,12 @@ export class SandboxPool {
   readonly #waiting: Waiting[] = [];
   readonly #closing = new Set<Promise<void>>();
   readonly #replaced = new WeakSet<Sandbox>();
+  readonly #load: () => number;
   #capacity: number;
 
-  /** With a capacity of 0, each sandbox starts when it is needed. */
-  constructor(capacity: number) {
+  /** With a capacity of 0, each sandbox starts when it is needed. `load` is the share of slots in use. */
+  constructor(capacity: number, load: () => number) {
+    this.#load = load;
     this.#capacity = capacity;
   }
 
@@ -47,7 +52,7 @@ export class SandboxPool {
       else this.#discard(sandbox);
       if (sandbox.turnsLeft <= TURNS_TO_SPARE && !this.#replaced.has(sandbox)) {
         this.#replaced.add(sandbox);
-        setTimeout(() => this.prepare(spec), REFILL_DELAY_MS).unref();
+        this.#refill(spec);
       }
     }
   }
@@ -62,6 +67,21 @@ export class SandboxPool {
     this.#capacity = 0;
     for (const { sandbox } of this.#waiting.splice(0)) this.#discard(sandbox);
     await Promise.all(this.#closing);
+  }
+
+  #refill(spec: SandboxSpec): void {
+    const asked = performance.now();
+    let wasIdle = false;
+    const timer = setInterval(() => {
+      const [load, waitedMs] = [this.#load(), performance.now() - asked];
+      const isDue =
+        (load === 0 && wasIdle) ||
+        waitedMs > (load < 1 ? REFILL_MS.whenSlotIsFree : REFILL_MS.whenever);
+      wasIdle = load === 0;
+      if (!isDue) return;
+      clearInterval(timer);
+      this.prepare(spec);
+    }, REFILL_MS.whenIdle).unref();
   }
 
   async #takeWaiting(id: string): Promise<Sandbox | undefined> {

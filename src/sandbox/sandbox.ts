@@ -35,6 +35,8 @@ export interface Turn {
   /** What the command reads from its gate. */
   readonly input: Uint8Array | string;
   readonly wallMs: number;
+  /** A file that the command renames into place once it has succeeded. A large process takes long to exit. */
+  readonly lastAct?: string | undefined;
   readonly signal?: AbortSignal | undefined;
 }
 
@@ -109,7 +111,7 @@ export class Sandbox {
     return isWaiting ? this.#spec.gates.length - this.#gatesOpened + 1 : 0;
   }
 
-  async turn({ files = [], input, wallMs, signal }: Turn): Promise<Outcome> {
+  async turn({ files = [], input, wallMs, lastAct, signal }: Turn): Promise<Outcome> {
     signal?.throwIfAborted();
     const gate = this.#gate;
     if (!gate || this.turnsLeft === 0) throw new SandboxError("the sandbox ended while it waited");
@@ -117,11 +119,13 @@ export class Sandbox {
     this.#turnStartedAt = performance.now();
     const stop = (): void => void this.#kill();
     signal?.addEventListener("abort", stop);
+    const watcher = lastAct ? this.#scratch?.watch(lastAct, () => this.#onLastAct()) : undefined;
     try {
       stage(this.#sources, files);
       gate.write(input, () => gate.destroy());
       return await this.#nextOutcome(wallMs);
     } finally {
+      watcher?.close();
       gate.destroy();
       signal?.removeEventListener("abort", stop);
       signal?.throwIfAborted();
@@ -187,6 +191,11 @@ export class Sandbox {
     if (room > 0) this.#log.push(chunk.subarray(0, room));
     this.#logBytes += chunk.length;
     if (chunk.length > room) this.#exceed("log");
+  }
+
+  // All of the log is in its pipe by now, and one more turn of the event loop reads it.
+  #onLastAct(): void {
+    setImmediate(() => setImmediate(() => this.#onEnding({ status: 0, logEnded: true })));
   }
 
   // The answer does not wait for the kernel to take the namespaces apart.

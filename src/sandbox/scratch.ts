@@ -26,6 +26,17 @@ export class Scratch {
     return new Socket({ fd, readable: false }).on("error", () => {});
   }
 
+  /** Gives nothing where the user has run out of inotify watches. */
+  watch(name: string, onAppearing: () => void): fs.FSWatcher | undefined {
+    try {
+      return fs
+        .watch(this.#path("."), (_, changed) => changed === name && onAppearing())
+        .on("error", () => {});
+    } catch {
+      return undefined;
+    }
+  }
+
   /** Reads a regular file and removes it. Its size is bounded by the sandbox's file size limit. */
   take(name: string): Buffer | undefined {
     const fd = this.#open(name, O_RDONLY, "isFile");

@@ -78,7 +78,10 @@ export class Tools {
   constructor(toolchain: Toolchain, { slots, startAhead, cpuSeconds }: ToolOptions) {
     this.toolchain = toolchain;
     this.#cpuSeconds = cpuSeconds;
-    this.#pool = new SandboxPool(startAhead ? 3 * slots + 3 : 0);
+    this.#pool = new SandboxPool(
+      startAhead ? 3 * slots + 3 : 0,
+      () => this.slots.activeCount / slots,
+    );
     this.slots = pLimit(slots);
     this.#shared = startAhead ? new Map() : undefined;
     this.#clang = this.#spec("clang", [toolchain.clang, `@${SCRATCH}/${GATE}`], [GATE]);
@@ -172,9 +175,10 @@ export class Tools {
     const { cpuSeconds } = time;
     const wallMs = 1000 * time.wallSeconds;
     const work = async (sandbox: Sandbox): Promise<ToolResult> => {
-      let outcome = await sandbox.turn({ files, input, wallMs, signal });
+      const turn = { wallMs, signal, lastAct: spec === this.#clang ? "output" : undefined };
+      let outcome = await sandbox.turn({ ...turn, files, input });
       if (piped && outcome.kind === "waiting")
-        outcome = await sandbox.turn({ input: piped, wallMs, signal });
+        outcome = await sandbox.turn({ ...turn, input: piped });
       return interpret(outcome, time, () =>
         makesFolder ? serialize(sandbox.takeAll("output")) : sandbox.take("output"),
       );
@@ -207,6 +211,8 @@ export class Tools {
       // Without /proc the loader cannot find an LLVM's libraries beside its programs.
       LD_LIBRARY_PATH: `${this.toolchain.llvm}/lib`,
       LLVM_DISABLE_SYMBOLIZATION: "1",
+      // A heap of huge pages spares a short run a thousand page faults.
+      GLIBC_TUNABLES: "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=4194304",
       // Fixes __DATE__ and __TIME__, so that equal requests give equal bytes.
       SOURCE_DATE_EPOCH: "0",
     };
