@@ -4,7 +4,7 @@ import { execFile } from "node:child_process";
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { promisify } from "node:util";
-import { SHELL } from "../sandbox/policy.ts";
+import { SHELL, systemLibraries } from "../sandbox/policy.ts";
 import { keyOf } from "../store/hash.ts";
 import type { Language } from "./languages.ts";
 
@@ -44,8 +44,12 @@ async function find(language: Language): Promise<Installed> {
   );
   const exposing = wanted.find((path) => isWithin(homedir(), realpathSync(path)));
   if (exposing) throw missing(` apart from a home folder, which showing ${exposing} would expose`);
+  const shown = ["/usr/bin", ...systemLibraries().folders];
   const paths = wanted.filter(
-    (path) => !["/usr/bin", ...wanted].some((other) => other !== path && isWithin(path, other)),
+    (path) =>
+      ![...shown, ...wanted.filter((other) => other !== path)].some((folder) =>
+        isWithin(path, folder),
+      ),
   );
   const { size, mtimeMs } = statSync(tool);
   const { prepare, build, check } = language;
