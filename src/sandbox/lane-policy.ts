@@ -13,7 +13,7 @@
 import { readlinkSync } from "node:fs";
 import { totalmem } from "node:os";
 import type { Cgroups } from "./cgroups.ts";
-import { bubblewrapPath, SCRATCH, SHELL, systemLibraries } from "./policy.ts";
+import { bubblewrapPath, SCRATCH, SHELL, systemLibraries, systemPrograms } from "./policy.ts";
 import { commandLine } from "./shell.ts";
 
 /** What a program sees of the host, besides the system's libraries and /usr/bin. */
@@ -55,7 +55,11 @@ export function laneArguments(view: View, folder: string, cgroups: Cgroups | und
   return [
     ["--unshare-user", "--unshare-pid", "--unshare-net", "--unshare-uts", "--hostname", "kiln"],
     ["--die-with-parent", "--new-session", "--as-pid-1", "--clearenv", "--info-fd", "4"],
-    [...folders, "/usr/bin", ...view.readOnly].flatMap((path) => ["--ro-bind", path, BOX + path]),
+    [...folders, ...systemPrograms(), ...view.readOnly].flatMap((path) => [
+      "--ro-bind",
+      path,
+      BOX + path,
+    ]),
     links.flatMap((path) => link(readlinkSync(path), path)),
     DEVICES.flatMap((path) => ["--dev-bind", path, BOX + path]),
     ...streams,

@@ -67,6 +67,11 @@ export function systemLibraries(): SystemLibraries {
   return system;
 }
 
+/** The system's programs, and the locale that they are told to use. */
+export function systemPrograms(): string[] {
+  return ["/usr/bin", "/usr/lib/locale/C.utf8"].filter((path) => existsSync(path));
+}
+
 export function bubblewrapPath(): string {
   const candidates = (process.env.PATH ?? "").split(":").map((folder) => `${folder}/bwrap`);
   return candidates.find((path) => existsSync(path)) ?? "/usr/bin/bwrap";

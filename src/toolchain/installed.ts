@@ -4,7 +4,7 @@ import { execFile } from "node:child_process";
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { promisify } from "node:util";
-import { SHELL, systemLibraries } from "../sandbox/policy.ts";
+import { SHELL, systemLibraries, systemPrograms } from "../sandbox/policy.ts";
 import { keyOf } from "../store/hash.ts";
 import type { Language } from "./languages.ts";
 
@@ -44,7 +44,7 @@ async function find(language: Language): Promise<Installed> {
   );
   const exposing = wanted.find((path) => isWithin(homedir(), realpathSync(path)));
   if (exposing) throw missing(` apart from a home folder, which showing ${exposing} would expose`);
-  const shown = ["/usr/bin", ...systemLibraries().folders];
+  const shown = [...systemPrograms(), ...systemLibraries().folders];
   const paths = wanted.filter(
     (path) =>
       ![...shown, ...wanted.filter((other) => other !== path)].some((folder) =>

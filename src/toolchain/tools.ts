@@ -4,7 +4,13 @@ import { basename } from "node:path";
 import { serialize } from "node:v8";
 import pLimit, { type LimitFunction } from "p-limit";
 import { SandboxError } from "../sandbox/launch.ts";
-import { type Limits, type SandboxSpec, SCRATCH, SHELL } from "../sandbox/policy.ts";
+import {
+  type Limits,
+  type SandboxSpec,
+  SCRATCH,
+  SHELL,
+  systemPrograms,
+} from "../sandbox/policy.ts";
 import { SandboxPool } from "../sandbox/pool.ts";
 import type { Limit, Outcome, Sandbox } from "../sandbox/sandbox.ts";
 import { commandLine } from "../sandbox/shell.ts";
@@ -121,7 +127,7 @@ export class Tools {
     const spec: SandboxSpec = {
       ...this.#shell,
       id: identity,
-      readOnly: ["/usr/bin", ...paths],
+      readOnly: [...systemPrograms(), ...paths],
       env: { PATH: "/usr/bin", LANG: "C.UTF-8", SOURCE_DATE_EPOCH: "0" },
       // Each thread's stack counts in full.
       limits: { ...this.#shell.limits, stackMiB: 64, processes: 256 },

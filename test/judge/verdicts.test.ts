@@ -294,6 +294,11 @@ describe("whatever measures", () => {
     }
   });
 
+  test("the locale that a program is told of is there", async () => {
+    const wide = c('setlocale(LC_ALL, ""); printf("%lc", 0xe9);', "#include <locale.h>");
+    expect((await run(wide)).stdout).toBe("é");
+  });
+
   test("runs are never cached", async () => {
     const program = c('long n; read(open("/dev/urandom", O_RDONLY), &n, 8); printf("%ld", n);');
     expect((await run(program)).stdout).not.toBe((await run(program)).stdout);
