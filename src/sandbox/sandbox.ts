@@ -5,18 +5,22 @@
 // The command loads, then blocks on reading its first gate. A turn writes that gate and lasts until
 // the command opens the next one or ends. Most commands have one gate, and so one turn.
 
-import { type ChildProcess, spawn } from "node:child_process";
+import type { ChildProcess } from "node:child_process";
 import type { Socket } from "node:net";
 import { constants } from "node:os";
 import { json } from "node:stream/consumers";
-import { maskingInherited } from "./inherited.ts";
-import { bubblewrapArguments, FD, type SandboxSpec, UNPRIVILEGED_ID } from "./policy.ts";
+import { launch, SandboxError } from "./launch.ts";
+import { bubblewrapArguments, FD, type SandboxSpec } from "./policy.ts";
+import { kill } from "./process-tree.ts";
 import { Scratch } from "./scratch.ts";
 import { seccompFilter } from "./seccomp.ts";
-import { createStagingFolder, type InputFile, removeFolder, stage } from "./staging.ts";
-
-/** A fault of the sandbox itself, and never of the program in it. */
-export class SandboxError extends Error {}
+import {
+  createStagingFolder,
+  type InputFile,
+  removeFolder,
+  type StagedFile,
+  stage,
+} from "./staging.ts";
 
 export type Limit = "cpu" | "wall" | "log" | "file";
 
@@ -27,17 +31,18 @@ export type Outcome =
   | { readonly kind: "limit"; readonly limit: Limit; readonly log: string };
 
 export interface Turn {
-  readonly files?: readonly InputFile[] | undefined;
+  readonly files?: readonly StagedFile[] | undefined;
   /** What the command reads from its gate. */
   readonly input: Uint8Array | string;
   readonly wallMs: number;
+  /** A file that the command renames into place once it has succeeded. A large process takes long to exit. */
+  readonly lastAct?: string | undefined;
   readonly signal?: AbortSignal | undefined;
 }
 
 const START_MS = 30_000;
 const KILLED = 128 + constants.signals.SIGKILL;
 const FILE_TOO_LARGE = 128 + constants.signals.SIGXFSZ;
-const FILTER = seccompFilter();
 
 export class Sandbox {
   readonly #spec: SandboxSpec;
@@ -62,8 +67,7 @@ export class Sandbox {
 
   /** Resolves once the command waits at its first gate. */
   static async start(spec: SandboxSpec): Promise<Sandbox> {
-    if (!FILTER) throw new SandboxError(`Kiln has no system-call filter for ${process.arch}`);
-    const sandbox = new Sandbox(spec, FILTER);
+    const sandbox = new Sandbox(spec, seccompFilter());
     try {
       const outcome = await sandbox.#nextOutcome(START_MS);
       if (outcome.kind === "waiting") return sandbox;
@@ -78,15 +82,8 @@ export class Sandbox {
 
   private constructor(spec: SandboxSpec, filter: Buffer) {
     this.#spec = spec;
-    this.#child = spawn("bwrap", bubblewrapArguments(spec, this.#sources), {
-      stdio: maskingInherited(["ignore", "ignore", "pipe", "pipe", "pipe", "pipe", "pipe"]),
-      cwd: "/",
-      env: { PATH: process.env.PATH },
-      uid: UNPRIVILEGED_ID,
-      gid: UNPRIVILEGED_ID,
-      // Ctrl-C is for Kiln, which lets running jobs finish.
-      detached: true,
-    });
+    const streams = ["ignore", "ignore", "pipe", "pipe", "pipe", "pipe", "pipe"] as const;
+    this.#child = launch(bubblewrapArguments(spec, this.#sources), spec.readOnly, streams);
     this.#gone = new Promise((resolve) => {
       this.#child.on("error", (error) => (this.#complaints += error.message));
       this.#child.on("close", () => resolve(this.#onGone()));
@@ -114,7 +111,7 @@ export class Sandbox {
     return isWaiting ? this.#spec.gates.length - this.#gatesOpened + 1 : 0;
   }
 
-  async turn({ files = [], input, wallMs, signal }: Turn): Promise<Outcome> {
+  async turn({ files = [], input, wallMs, lastAct, signal }: Turn): Promise<Outcome> {
     signal?.throwIfAborted();
     const gate = this.#gate;
     if (!gate || this.turnsLeft === 0) throw new SandboxError("the sandbox ended while it waited");
@@ -122,11 +119,13 @@ export class Sandbox {
     this.#turnStartedAt = performance.now();
     const stop = (): void => void this.#kill();
     signal?.addEventListener("abort", stop);
+    const watcher = lastAct ? this.#scratch?.watch(lastAct, () => this.#onLastAct()) : undefined;
     try {
       stage(this.#sources, files);
       gate.write(input, () => gate.destroy());
       return await this.#nextOutcome(wallMs);
     } finally {
+      watcher?.close();
       gate.destroy();
       signal?.removeEventListener("abort", stop);
       signal?.throwIfAborted();
@@ -141,6 +140,11 @@ export class Sandbox {
   /** Reads and removes a regular file that the command left in the scratch folder. */
   take(name: string): Buffer | undefined {
     return this.#scratch?.take(name);
+  }
+
+  /** Reads the regular files beneath a folder that the command left there. */
+  takeAll(folder: string): InputFile[] {
+    return this.#scratch?.takeAll(folder, this.#spec.limits.scratchMiB * 2 ** 20) ?? [];
   }
 
   close(): Promise<void> {
@@ -189,6 +193,11 @@ export class Sandbox {
     if (chunk.length > room) this.#exceed("log");
   }
 
+  // All of the log is in its pipe by now, and one more turn of the event loop reads it.
+  #onLastAct(): void {
+    setImmediate(() => setImmediate(() => this.#onEnding({ status: 0, logEnded: true })));
+  }
+
   // The answer does not wait for the kernel to take the namespaces apart.
   #onEnding(news: { status?: number; logEnded?: true }): void {
     this.#status ??= news.status;
@@ -226,11 +235,6 @@ export class Sandbox {
   async #kill(): Promise<void> {
     const pid = await this.#pid;
     const isRunning = this.#child.exitCode === null && this.#child.signalCode === null;
-    if (pid === undefined || !isRunning || this.#status !== undefined) return;
-    try {
-      process.kill(pid, "SIGKILL");
-    } catch {
-      // It has just ended by itself.
-    }
+    if (pid !== undefined && isRunning && this.#status === undefined) kill(pid);
   }
 }

@@ -5,7 +5,9 @@
 
 import * as fs from "node:fs";
 import { Socket } from "node:net";
+import { join } from "node:path";
 import { SCRATCH } from "./policy.ts";
+import type { InputFile } from "./staging.ts";
 
 const { O_RDONLY, O_WRONLY, O_DIRECTORY, O_NOFOLLOW, O_NONBLOCK } = fs.constants;
 
@@ -24,6 +26,17 @@ export class Scratch {
     return new Socket({ fd, readable: false }).on("error", () => {});
   }
 
+  /** Gives nothing where the user has run out of inotify watches. */
+  watch(name: string, onAppearing: () => void): fs.FSWatcher | undefined {
+    try {
+      return fs
+        .watch(this.#path("."), (_, changed) => changed === name && onAppearing())
+        .on("error", () => {});
+    } catch {
+      return undefined;
+    }
+  }
+
   /** Reads a regular file and removes it. Its size is bounded by the sandbox's file size limit. */
   take(name: string): Buffer | undefined {
     const fd = this.#open(name, O_RDONLY, "isFile");
@@ -34,6 +47,23 @@ export class Scratch {
     } finally {
       fs.closeSync(fd);
     }
+  }
+
+  /** Every process of the sandbox must have ended, so that no folder can become a link meanwhile. */
+  takeAll(folder: string, maxBytes: number): InputFile[] {
+    const files: InputFile[] = [];
+    let room = maxBytes;
+    const visit = (path: string, name: string): void => {
+      const stats = fs.lstatSync(path, { throwIfNoEntry: false });
+      // Sparse files and hard links can make this far more than the folder holds.
+      room -= Math.max(stats?.size ?? 0, 4096);
+      if (room < 0) return;
+      if (stats?.isFile()) files.push({ name, content: fs.readFileSync(path) });
+      if (!stats?.isDirectory()) return;
+      for (const each of fs.readdirSync(path).sort()) visit(`${path}/${each}`, join(name, each));
+    };
+    visit(this.#path(folder), "");
+    return files;
   }
 
   close(): void {
