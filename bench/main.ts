@@ -9,11 +9,12 @@ import { findToolchain } from "../src/toolchain/discover.ts";
 import { startServer, temporaryFolder } from "../test/support/kiln.ts";
 import { Shell } from "./clients.ts";
 import { benchCompiling } from "./compiling.ts";
+import { benchFormats } from "./formats.ts";
 import { seeded } from "./programs.ts";
 import { row } from "./report.ts";
 import { benchRunning } from "./running.ts";
 
-const PARTS = { compiling: benchCompiling, running: benchRunning };
+const PARTS = { compiling: benchCompiling, running: benchRunning, formats: benchFormats };
 
 const [seed = `${randomInt(1_000_000)}`, ...chosen] = process.argv.slice(2);
 const { llvm, llvmVersion } = findToolchain(process.env.KILN_LLVM_DIR);

@@ -12,6 +12,7 @@ import { documentApi } from "./openapi.ts";
 import { asHttpError, HttpError, invalid, sendProblem, unavailable } from "./problems.ts";
 import { aboutRoutes } from "./routes/about.ts";
 import { artifactRoute } from "./routes/artifacts.ts";
+import { codecRoutes } from "./routes/codec.ts";
 import { compileRoute } from "./routes/compile.ts";
 import { gradeRoute } from "./routes/grade.ts";
 import { jobRoutes } from "./routes/jobs.ts";
@@ -83,6 +84,7 @@ export async function buildApp(dependencies: Dependencies): Promise<App> {
     compileRoute,
     runRoute,
     gradeRoute,
+    codecRoutes,
     problemRoutes,
     jobRoutes,
     artifactRoute,

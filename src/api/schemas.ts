@@ -4,6 +4,7 @@
 import Type, { type Static, type TSchema } from "typebox";
 import { LIMITS } from "../build/refusal.ts";
 import { EMITS } from "../build/request.ts";
+import { BACKEND_FLAGS } from "../compiler/backends/index.ts";
 
 export const closed = { additionalProperties: false } as const;
 export const oneOf = <const T extends string>(values: readonly T[], options: object = {}) =>
@@ -22,6 +23,30 @@ const target = Type.String({
 const flags = Type.Array(Type.String({ maxLength: LIMITS.flagLength }), {
   maxItems: LIMITS.flags,
   description: "Flags for C and C++, from an allow-list.",
+});
+
+export const entry = Type.String({
+  maxLength: 1000,
+  description:
+    "A format of the .bgn file. With it, generated source is a whole program that decodes and encodes.",
+});
+export const lenient = Type.Boolean({
+  description: "Lets a .bgn file with deferred constructs compile; reaching one is then a failure.",
+});
+const backendFlags = Type.Unsafe<Record<string, string>>({
+  type: "object",
+  ...closed,
+  properties: Object.fromEntries(
+    BACKEND_FLAGS.map(({ name, backend, description, pattern }) => [
+      name,
+      {
+        type: "string",
+        maxLength: 200,
+        pattern: pattern?.source,
+        description: `For emit=${backend}: ${description}.`,
+      },
+    ]),
+  ),
 });
 
 export const Files = Type.Array(
@@ -68,6 +93,9 @@ export const CompileBody = Type.Object(
     ...PROGRAM,
     emit: Type.Optional(emit),
     target: Type.Optional(target),
+    entry: Type.Optional(entry),
+    lenient: Type.Optional(lenient),
+    backendFlags: Type.Optional(backendFlags),
     templates: Type.Optional(
       Type.Unsafe<Record<string, string>>({
         type: "object",
@@ -81,7 +109,13 @@ export const CompileBody = Type.Object(
 );
 
 export const CompileQuery = Type.Object(
-  { ...PROGRAM_QUERY, emit: Type.Optional(emit), target: Type.Optional(target) },
+  {
+    ...PROGRAM_QUERY,
+    emit: Type.Optional(emit),
+    target: Type.Optional(target),
+    entry: Type.Optional(entry),
+    lenient: Type.Optional(oneOf(["true", "false"])),
+  },
   closed,
 );
 

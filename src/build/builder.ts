@@ -17,9 +17,10 @@ import { isNative, NATIVE } from "../toolchain/targets.ts";
 import { type ToolOptions, Tools } from "../toolchain/tools.ts";
 import { FrontEnd } from "./front-end.ts";
 import type { FrontEndTask, LinkNotes } from "./front-end-task.ts";
+import { buildGenerated } from "./generated.ts";
 import { headersFor } from "./harness.ts";
 import { Linker, linkModules, type Part } from "./link.ts";
-import { type BuildRequest, showsOwnCompiler } from "./request.ts";
+import { type BuildRequest, isCompiled, isGeneratedFirst } from "./request.ts";
 import { runScript } from "./scripted.ts";
 import { type HashedFile, hashed, type Source } from "./sources.ts";
 import { requestKey, type StepRecord, type StepResult, Steps } from "./steps.ts";
@@ -47,10 +48,18 @@ export class Builder {
   /** A fault in the source is a result. This throws only when cancelled, or when the fault is Kiln's. */
   build(request: BuildRequest, signal?: AbortSignal): Promise<StepResult> {
     const { language, isForRunning, digest } = request;
-    if (!language.dialect)
+    const isGenerated = isGeneratedFirst(request);
+    if (!language.dialect && !isGenerated)
       return orStopped(runScript(this.#machinery.steps, request, "build", signal));
     const work = (): Promise<StepRecord & Result<Buffer>> =>
-      new Build(this.#machinery, request, signal).run();
+      isGenerated
+        ? buildGenerated(
+            request,
+            this.#machinery.frontEnd,
+            (inner) => this.build(inner, signal),
+            signal,
+          )
+        : new Build(this.#machinery, request, signal).run();
     // A request's key is what the API looks up, and covers neither a harness nor another compiler.
     if (isForRunning || language.find)
       return orStopped(work().then((made) => ({ cached: false, ...made })));
@@ -119,8 +128,8 @@ class Build {
   async #artifact(): Promise<Made> {
     const { emit, sources } = this.#request;
     if (emit === "executable") return this.#executable();
-    if (showsOwnCompiler(emit)) {
-      const [dump] = await this.#frontEnd({ output: emit });
+    if (!isCompiled(emit)) {
+      const [dump] = await this.#frontEnd({ output: emit as "ast" | "json" });
       return dump ? { value: dump.content } : {};
     }
     const stage = sources.length > 1 ? "ir" : emit;

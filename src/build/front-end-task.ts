@@ -1,13 +1,23 @@
 // One run of Kiln's own compiler, in a form that can cross to a thread and back.
 
 import { isUtf8 } from "node:buffer";
+import type { FormatOptions } from "../compiler/bgn/compile.ts";
 import { type Compiled, compile, type SourceText } from "../compiler/compile.ts";
 import type { ForeignSymbols } from "../compiler/mc/lower.ts";
 import { type Diagnostic, locate, type Result } from "../compiler/source/diagnostic.ts";
 import { SourceFile } from "../compiler/source/source-file.ts";
 import type { InputFile } from "../sandbox/staging.ts";
 
+export interface Generation {
+  readonly language: string;
+  readonly output: Exclude<FormatOptions["output"], object>;
+  readonly entry?: string | undefined;
+  readonly lenient?: boolean | undefined;
+}
+
 export interface FrontEndTask {
+  /** Present unless this is MC on its way to LLVM IR or a dump. */
+  readonly generation?: Generation | undefined;
   readonly files: readonly InputFile[];
   readonly output?: "ast" | "json" | undefined;
   readonly flags?: Readonly<Record<string, string>> | undefined;

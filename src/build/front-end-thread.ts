@@ -1,10 +1,19 @@
 // The thread in which large sources are compiled.
 
 import { parentPort } from "node:worker_threads";
-import { type FrontEndTask, runFrontEnd } from "./front-end-task.ts";
+import { type FrontEndResult, type FrontEndTask, runFrontEnd } from "./front-end-task.ts";
 
 parentPort?.on("message", (task: FrontEndTask) => {
-  const result = runFrontEnd(task);
+  const { generation } = task;
+  if (!generation) answer(runFrontEnd(task));
+  // A rejection ends the thread with an error, as a throw would.
+  else
+    void import("./generate-task.ts").then(({ runGeneration }) =>
+      answer(runGeneration(task, generation)),
+    );
+});
+
+function answer(result: FrontEndResult): void {
   // A small Buffer shares its memory with others, and cannot be handed over.
   const whole =
     result.value?.outputs.filter(({ length, buffer }) => length === buffer.byteLength) ?? [];
@@ -12,4 +21,4 @@ parentPort?.on("message", (task: FrontEndTask) => {
     result,
     whole.map(({ buffer }) => buffer as ArrayBuffer),
   );
-});
+}

@@ -23,7 +23,7 @@ export class FrontEnd {
   }
 
   async run(task: FrontEndTask, signal?: AbortSignal): Promise<FrontEndResult> {
-    if (sizeOf(task.files) <= INLINE_BYTES && !task.templates) {
+    if (sizeOf(task.files) <= INLINE_BYTES && !task.templates && !task.generation) {
       try {
         return runFrontEnd(task);
       } catch (error) {

@@ -4,6 +4,7 @@ const MIB = 2 ** 20;
 export const LIMITS = {
   requestBytes: 64 * MIB,
   mcBytes: 8 * MIB,
+  bgnBytes: 2 * MIB,
   files: 256,
   nameBytes: 255,
   flags: 64,

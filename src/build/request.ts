@@ -10,13 +10,21 @@ import { ARCHITECTURES, isNative, parseTarget, type Target } from "../toolchain/
 import { RequestError } from "./refusal.ts";
 import { type HashedFile, identify, type Source, sortFiles } from "./sources.ts";
 
+const TEXT = "text/plain; charset=utf-8";
+
 export const OUTPUTS = {
-  ir: { extension: ".ll", mediaType: "text/plain; charset=utf-8" },
-  asm: { extension: ".s", mediaType: "text/plain; charset=utf-8" },
+  ir: { extension: ".ll", mediaType: TEXT },
+  asm: { extension: ".s", mediaType: TEXT },
   object: { extension: ".o", mediaType: "application/octet-stream" },
   executable: { extension: "", mediaType: "application/octet-stream" },
   ast: { extension: ".ast.json", mediaType: "application/json; charset=utf-8" },
   json: { extension: ".ir.json", mediaType: "application/json; charset=utf-8" },
+  c: { extension: ".c", mediaType: TEXT },
+  cpp: { extension: ".cpp", mediaType: TEXT },
+  zig: { extension: ".zig", mediaType: TEXT },
+  typescript: { extension: ".ts", mediaType: TEXT },
+  python: { extension: ".py", mediaType: TEXT },
+  ascii: { extension: ".txt", mediaType: TEXT },
 } as const;
 
 export type Emit = keyof typeof OUTPUTS;
@@ -26,18 +34,33 @@ export function isTextual(emit: Emit): boolean {
   return emit !== "object" && emit !== "executable";
 }
 
-/** The dumps of Kiln's own syntax tree and IR. */
-export function showsOwnCompiler(emit: Emit): emit is "ast" | "json" {
-  return emit === "ast" || emit === "json";
+/** The others come from Kiln's own compiler alone. */
+export function isCompiled(emit: Emit): emit is "ir" | "asm" | "object" | "executable" {
+  return emit === "ir" || emit === "asm" || emit === "object" || emit === "executable";
 }
 
-export function emitsOf({ dialect, find, build, run }: Language): Emit[] {
+/** Whether its first step is a back end that writes source text. */
+export function isGeneratedFirst({ language, emit }: BuildRequest): boolean {
+  return language.id === "bgn" || !(isCompiled(emit) || emit === "ast" || emit === "json");
+}
+
+export function emitsOf({ id, dialect, find, build, run }: Language): Emit[] {
+  if (id === "bgn") return EMITS;
   if (!dialect) return build && !run ? ["executable"] : [];
   if (find) return ["asm", "object", "executable"];
-  return EMITS.filter((emit) => dialect === "mc" || !showsOwnCompiler(emit));
+  return EMITS.filter((emit) => (dialect === "mc" ? emit !== "ascii" : isCompiled(emit)));
 }
 
-export interface BuildOptions {
+export interface GenerationOptions {
+  /** The format that a whole program decodes and encodes. */
+  readonly entry?: string | undefined;
+  readonly lenient?: boolean | undefined;
+  readonly backendFlags?: Readonly<Record<string, string>> | undefined;
+  /** Asks for the program behind `decode` and `encode`. */
+  readonly isInspector?: boolean | undefined;
+}
+
+export interface BuildOptions extends GenerationOptions {
   /** The language of files whose names do not tell. */
   readonly language?: string | undefined;
   readonly emit?: Emit | undefined;
@@ -61,6 +84,7 @@ export interface BuildRequest {
   /** Undefined means the machine that builds it. */
   readonly target: Target | undefined;
   readonly templates: Readonly<Record<string, string>> | undefined;
+  readonly generation: GenerationOptions | undefined;
   readonly artifactName: string;
   /** Covers what an artifact depends on. Who asked, and when, is not part of it. */
   readonly digest: string;
@@ -90,9 +114,7 @@ export function resolveRequest(
 ): BuildRequest {
   const request = resolve(files, options, languages, false);
   const { emit, language, sources, target } = request;
-  if (showsOwnCompiler(emit) && (sources.length > 1 || language.id !== "mc")) {
-    throw new RequestError(`emit=${emit} shows one MC file; for other programs use emit=ir`);
-  }
+  if (request.generation || language.id === "bgn" || !isCompiled(emit)) checkGeneration(request);
   if (!language.find) return request;
   const emits = emitsOf(language).filter((each) => sources.length === 1 || each === "executable");
   if (!emits.includes(emit)) {
@@ -102,6 +124,41 @@ export function resolveRequest(
   if (target && !isNative(target))
     throw new RequestError(`${language.title} is built for this machine only`);
   return request;
+}
+
+function checkGeneration(request: BuildRequest): void {
+  const { language, emit, sources, generation: { entry, lenient, backendFlags } = {} } = request;
+  if (language.id === "bgn") {
+    if (emit !== "executable" || entry !== undefined) return;
+    throw new RequestError(
+      "an executable needs an `entry`: the format that it decodes and encodes",
+    );
+  }
+  if (entry !== undefined || lenient || emit === "ascii") {
+    throw new RequestError("`entry`, `lenient` and emit=ascii are for .bgn files");
+  }
+  if (!isCompiled(emit) && (sources.length > 1 || language.id !== "mc")) {
+    throw new RequestError(
+      `emit=${emit} shows one MC file, or a .bgn file; for other programs use emit=ir`,
+    );
+  }
+  if (backendFlags && !isGeneratedFirst(request)) {
+    throw new RequestError(`emit=${emit} takes no back-end flags`);
+  }
+}
+
+/** Undefined unless one of these options is given, which spares most requests any work. */
+function generationOf({
+  entry,
+  lenient,
+  backendFlags,
+  isInspector,
+}: GenerationOptions): GenerationOptions | undefined {
+  if (entry === undefined && !lenient && !backendFlags) return undefined;
+  const sorted =
+    backendFlags &&
+    Object.fromEntries(Object.entries(backendFlags).sort(([a], [b]) => (a < b ? -1 : 1)));
+  return { entry, lenient: lenient || undefined, backendFlags: sorted, isInspector };
 }
 
 export type ProgramOptions = Pick<BuildOptions, "language" | "optimize" | "flags">;
@@ -137,6 +194,9 @@ function resolve(
   );
   const [first, ...rest] = sources;
   if (!first || !language) throw new RequestError("there is no source file to compile");
+  if (language.id === "bgn" && isForRunning) {
+    throw new RequestError("a .bgn file is not a program to run; decode or encode with it instead");
+  }
   for (const flag of flags) if (!isForRunning || flag !== SANITIZE) checkFlag(flag);
   const target = options.target === undefined ? ownTarget(sources) : checkTarget(options.target);
   const overrides = Object.entries(options.templates ?? {}).sort(([a], [b]) => (a < b ? -1 : 1));
@@ -148,6 +208,8 @@ function resolve(
     identify(sources),
     identify(headers),
   ];
+  const generation = generationOf(options);
+  if (generation) contents.push(JSON.stringify(generation));
   return {
     language,
     sources: [first, ...rest],
@@ -159,6 +221,7 @@ function resolve(
     flags,
     target,
     templates,
+    generation,
     artifactName: `${stemOf(first.name)}${OUTPUTS[emit].extension}`,
     digest: keyOf(contents, emit, optimize, flags, target?.triple, overrides),
   };

@@ -81,6 +81,9 @@ export function sortFiles(
   if (sizeOf(sources.filter(({ language }) => language === "mc")) > LIMITS.mcBytes) {
     throw tooLarge(`the MC files may be ${LIMITS.mcBytes / MIB} MiB together`);
   }
+  if (lead?.id === "bgn" && sizeOf(sources) > LIMITS.bgnBytes) {
+    throw tooLarge(`the .bgn files may be ${LIMITS.bgnBytes / MIB} MiB together`);
+  }
   headers.sort((a, b) => (a.name < b.name ? -1 : 1));
   return { sources, headers, data, language: sources.length > 0 ? lead : undefined };
 }
@@ -90,7 +93,7 @@ function sourceOf(
   { id, dialect, extensions, stemOf }: Language,
 ): Source {
   const source = { name, content, sha256: hash, language: dialect ?? id };
-  if (dialect) return source;
+  if (dialect || id === "bgn") return source;
   // Unlike clang, these compilers go by the file's name, and mind its letter case.
   const [, folder = "", stem = ""] = /^(.*\/)?([^/]+?)(\.[^./]*)?$/.exec(name) ?? [];
   const extension = extensions.find((each) => each === extensionOf(name)) ?? extensions[0];

@@ -32,14 +32,20 @@ export interface CompileFlags {
   readonly flag?: string[];
   readonly language?: string;
   readonly templates?: string;
+  readonly entry?: string;
+  readonly lenient?: boolean;
   readonly backend?: string;
   readonly backendFlag?: string[];
   readonly trace?: boolean;
   readonly url?: string;
 }
 
-export async function compileCommand(paths: readonly string[], flags: CompileFlags): Promise<void> {
-  const { emit, output, language, target } = flags;
+export async function compileCommand(named: readonly string[], flags: CompileFlags): Promise<void> {
+  const { emit, output, language, target, entry, lenient } = flags;
+  const hasFormats = language === "bgn" || named.some((path) => /\.bgn$/i.test(path));
+  const paths = hasFormats ? (await import("./imports.ts")).withImports(named) : named;
+  const backendFlags = flags.backendFlag && Object.fromEntries(flags.backendFlag.map(splitFlag));
+  const isHere = flags.backend !== undefined || flags.trace;
   if (output !== undefined) refuseOverwriting(output, paths);
   else if (!isTextual(emit) && process.stdout.isTTY)
     throw usageError(`name a file for the ${emit} with -o`);
@@ -50,6 +56,9 @@ export async function compileCommand(paths: readonly string[], flags: CompileFla
     language,
     target,
     templates,
+    entry,
+    lenient,
+    backendFlags: isHere ? undefined : backendFlags,
     optimize: Number(flags.optimize),
     flags: rebased(flags.flag, base),
   };
@@ -60,7 +69,9 @@ export async function compileCommand(paths: readonly string[], flags: CompileFla
     languages,
   );
 
-  const { value, diagnostics } = await build(request, options, flags);
+  const { value, diagnostics } = await (isHere
+    ? (await import("./generate.ts")).generateHere(request, flags, backendFlags)
+    : build(request, options, flags));
   process.stderr.write(renderDiagnostics(diagnostics));
   if (value) writeOutput(output, value, emit === "executable");
   else process.exitCode = EXIT.programFailed;
@@ -71,8 +82,6 @@ async function build(
   options: BuildOptions,
   flags: CompileFlags,
 ): Promise<Result<Buffer>> {
-  if (flags.backend || flags.backendFlag || flags.trace)
-    return (await import("./generate.ts")).generateHere(request, flags);
   if (flags.url)
     return new (await import("./remote.ts")).Remote(flags.url).compile(request, options);
 
@@ -85,6 +94,13 @@ async function build(
   } finally {
     await builder.close();
   }
+}
+
+function splitFlag(flag: string): [string, string] {
+  const [, name, value] = /^([^=]+)=(.*)$/s.exec(flag) ?? [];
+  if (name === undefined || value === undefined)
+    throw usageError(`write --backend-flag ${flag}=VALUE`);
+  return [name, value];
 }
 
 function readTemplates(path: string): Record<string, string> {

@@ -4,9 +4,10 @@
 import { register } from "node:module";
 import { pathToFileURL } from "node:url";
 import { decode } from "../build/front-end-task.ts";
+import { generateText } from "../build/generate-task.ts";
 import type { BuildRequest } from "../build/request.ts";
+import { BACKENDS } from "../compiler/backends/index.ts";
 import { type AnyBackend, flat, llvm, type TraceEntry } from "../compiler/codegen/index.ts";
-import { compile } from "../compiler/compile.ts";
 import type { Result } from "../compiler/source/diagnostic.ts";
 import { SourceFile } from "../compiler/source/source-file.ts";
 import type { CompileFlags } from "./compile.ts";
@@ -15,28 +16,35 @@ import { usageError } from "./failure.ts";
 export async function generateHere(
   request: BuildRequest,
   options: CompileFlags,
+  flags: Readonly<Record<string, string>> | undefined,
 ): Promise<Result<Buffer>> {
-  const { sources, emit, optimize, target, templates } = request;
-  if (
-    sources.length > 1 ||
-    sources[0].language !== "mc" ||
-    emit !== "ir" ||
-    optimize > 0 ||
-    target
-  ) {
+  const { sources, language, emit, optimize, target, templates, generation } = request;
+  const isOwn = language.id === "bgn" || (language.id === "mc" && sources.length === 1);
+  const named = Object.entries(BACKENDS).find(([name]) => name === emit)?.[1];
+  const usual = named ?? (emit === "ir" && language.id === "mc" ? llvm : undefined);
+  const output =
+    options.backend && emit === "ir"
+      ? await loadBackend(options.backend)
+      : options.backend
+        ? undefined
+        : usual;
+  if (!isOwn || !output || optimize > 0 || target) {
     throw usageError(
-      "--backend and --trace take one MC file, and no --emit, --optimize or --target",
+      "--backend and --trace take one MC file or a .bgn file, and no --optimize or --target; --emit may name a language to trace",
     );
   }
-  const backend = options.backend ? await loadBackend(options.backend) : llvm;
-  const flags = Object.fromEntries((options.backendFlag ?? []).map(splitFlag));
-  const { value: [text] = [], diagnostics: undecodable } = decode(sources);
+  const { value: texts = [], diagnostics: undecodable } = decode(sources);
+  const [text] = texts;
   if (!text) return { diagnostics: undecodable };
 
   const trace = options.trace ? tracer(new SourceFile(text.name, text.text)) : undefined;
   try {
-    const { value, diagnostics } = compile([text], { output: backend, flags, templates, trace });
-    return { ...(value && { value: Buffer.from(value.outputs.join("")) }), diagnostics };
+    const { value, diagnostics } = generateText(
+      texts,
+      { ...generation, language: language.id, output },
+      { flags, templates, trace },
+    );
+    return { ...(value !== undefined && { value: Buffer.from(value) }), diagnostics };
   } catch (error) {
     if (!(error instanceof RangeError)) throw error;
     throw usageError(
@@ -58,13 +66,6 @@ async function loadBackend(path: string): Promise<AnyBackend> {
   if (typeof backend?.name !== "string")
     throw usageError(`the default export of ${path} is not a back end`);
   return backend;
-}
-
-function splitFlag(flag: string): [string, string] {
-  const [, name, value] = /^([^=]+)=(.*)$/s.exec(flag) ?? [];
-  if (name === undefined || value === undefined)
-    throw usageError(`write --backend-flag ${flag}=VALUE`);
-  return [name, value];
 }
 
 function tracer(source: SourceFile): (entry: TraceEntry) => void {

@@ -6,6 +6,7 @@ import { EMITS } from "../build/request.ts";
 import { FORMATS } from "../judge/reports/formats.ts";
 import { ROLES, type Role } from "../store/keys.ts";
 import { buildInfo } from "../toolchain/installation.ts";
+import type { CodecFlags } from "./codec.ts";
 import type { CompileFlags } from "./compile.ts";
 import { EXIT } from "./failure.ts";
 import type { GradeFlags } from "./grade.ts";
@@ -22,6 +23,8 @@ const language = (): Option =>
     "-l, --language <id>",
     "for files whose names do not tell, or c-gcc or cpp-gcc for GCC",
   );
+const lenient = (): Option =>
+  new Option("--lenient", "let a .bgn file with deferred constructs compile");
 const url = (): Option =>
   new Option("--url <url>", "use this server; KILN_KEY holds its key").env("KILN_URL");
 
@@ -40,9 +43,11 @@ kiln
   .option("-t, --target <target>", "x86_64, aarch64, riscv64, wasm32 or a triple")
   .addOption(flag())
   .addOption(language())
+  .option("--entry <format>", "make a program that decodes and encodes this format of a .bgn file")
+  .addOption(lenient())
   .option("--templates <file>", "a JSON object with a template for each kind of node to override")
-  .option("--backend <file>", "generate from MC with the back end that this module exports")
-  .option("--backend-flag <name=value>", "a flag of that back end; may be repeated", collect)
+  .option("--backend <file>", "generate with the back end that this module exports")
+  .option("--backend-flag <name=value>", "a flag of the back end; may be repeated", collect)
   .option("--trace", "show which tier of the generator made each piece of output")
   .addOption(url())
   .addHelpText("after", example("kiln compile fib.mc main.cpp --emit executable -o fib"))
@@ -100,6 +105,30 @@ kiln
   .argument("<problem>", "a folder or a zip")
   .addHelpText("after", example("kiln verify examples/problems/sum"))
   .action(async (problem: string) => (await import("./verify.ts")).verifyCommand(problem));
+
+function codec(verb: "decode" | "encode", description: string, input: string): Command {
+  return kiln
+    .command(verb)
+    .description(description)
+    .argument("<definition>", "a .bgn file")
+    .argument("<format>", "a format in it")
+    .argument("[file]", `${input}; standard input if absent`)
+    .option("-o, --output <file>", "where to write it, instead of standard output")
+    .addOption(lenient())
+    .addOption(url())
+    .action(
+      async (definition: string, format: string, file: string | undefined, flags: CodecFlags) =>
+        (await import("./codec.ts")).codecCommand(verb, [definition, format, file], flags),
+    );
+}
+
+codec("decode", "turn bytes into JSON", "the bytes")
+  .option("--spans", "give each field's position too")
+  .addHelpText("after", example("kiln decode examples/formats/png.bgn Png picture.png"));
+codec("encode", "turn JSON into bytes", "the JSON").addHelpText(
+  "after",
+  example("kiln encode examples/formats/png.bgn Png picture.json -o copy.png"),
+);
 
 const problems = kiln.command("problems").description("manage the problems on a server");
 const server = (): Option => url().default("localhost:8080");

@@ -1,6 +1,7 @@
 // The jobs that run programs. Unlike builds, they are never shared or cached.
 
 import type { ProgramOptions } from "../build/request.ts";
+import type { CodecRequest } from "../judge/codec.ts";
 import type { InlineProblem } from "../judge/inline-problem.ts";
 import type { GivenLimits } from "../judge/limits.ts";
 import type { Settlement } from "../judge/references.ts";
@@ -33,7 +34,11 @@ export interface PublishTask extends Published {
   readonly kind: "publish";
 }
 
-export type Task = RunTask | GradeTask | PublishTask;
+export interface CodecTask extends CodecRequest {
+  readonly kind: "codec";
+}
+
+export type Task = RunTask | CodecTask | GradeTask | PublishTask;
 
 export interface ProblemRecord extends Published {
   readonly uploadedAt: string;

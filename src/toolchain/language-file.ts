@@ -25,7 +25,7 @@ export function withLanguageFile(builtIn: readonly Language[], file: string): La
     const language = { id, title: id, toolName: id, ...table.get(id), ...changes } as Language;
     const isComplete =
       language.extensions?.length && language.find && (language.build || language.run);
-    if (!language.dialect && !isComplete)
+    if (!language.dialect && language.id !== "bgn" && !isComplete)
       entries.refuse(id, "needs `extensions`, `find`, and `build` or `run`");
     table.set(id, language);
   }

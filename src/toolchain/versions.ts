@@ -11,8 +11,8 @@ export async function versionsOf(
 ): Promise<Record<string, string>> {
   const clang = (await tools.clang(["-dumpversion"], [])).log.trim();
   const entryOf = async (language: Language): Promise<string[][]> => {
-    const { id, find, dialect } = language;
-    if (!find) return [[id, dialect === "mc" ? buildInfo().version : clang]];
+    const { id, find, toolName } = language;
+    if (!find) return [[id, toolName === "kiln" ? buildInfo().version : clang]];
     return installationOf(language).then(
       ({ version }) => [[id, version]],
       () => [],

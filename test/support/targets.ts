@@ -41,7 +41,12 @@ export const TSC = [
   "--types",
   "",
 ];
-const SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"];
+/** A random definition may well compare a field with itself. */
+const SANITIZERS = [
+  "-Wno-tautological-compare",
+  "-fsanitize=address,undefined",
+  "-fno-sanitize-recover=all",
+];
 
 export function execute(
   folder: string,

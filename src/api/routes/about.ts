@@ -60,7 +60,8 @@ export function aboutRoutes(app: App, { service: { roster }, languages }: Depend
           ...(version && { version }),
           extensions: [...extensions],
           emits: emitsOf(language),
-          targets: dialect && !find ? Object.keys(ARCHITECTURES) : [NATIVE.architecture],
+          targets:
+            (dialect || id === "bgn") && !find ? Object.keys(ARCHITECTURES) : [NATIVE.architecture],
           timeMultiplier,
         };
       }),

@@ -75,7 +75,17 @@ export function compileRoute(app: App, dependencies: Dependencies): void {
       } = sent;
       if (sent.stdinPart) throw new HttpError(400, "only a program that is run has a `stdin`");
       const [emit, target] = [json?.emit ?? query.emit, json?.target ?? query.target];
-      const options = { language, emit, optimize, flags, target, templates: json?.templates };
+      const options = {
+        language,
+        emit,
+        optimize,
+        flags,
+        target,
+        templates: json?.templates,
+        entry: json?.entry ?? query.entry,
+        lenient: json?.lenient ?? (query.lenient && query.lenient === "true"),
+        backendFlags: json?.backendFlags,
+      };
       const submission = {
         id: request.id,
         owner: request.owner,

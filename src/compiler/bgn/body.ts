@@ -168,7 +168,7 @@ export class Body extends Emitter {
     following = (): ast.Block => [],
     wantsValue = false,
   ): Value | null {
-    const outer = this.at;
+    const { at: outer, field } = this;
     this.at = this.unit.spanOf(node, this.scope);
     const [steps, result] = this.recover(
       () => lowerStatement(this, node, following, wantsValue),
@@ -180,6 +180,7 @@ export class Body extends Emitter {
     );
     this.addAll(steps);
     this.at = outer;
+    this.field = field;
     return result;
   }
 

@@ -80,6 +80,11 @@ export function implicit(node: ir.Expression, cx: Context): Doc {
   );
 }
 
+/** What another file defines keeps its symbol, whatever it has to be called here. */
+export function symbolOf({ linkage, symbol }: ir.FunctionDeclaration, cx: Context): string {
+  return linkage === "imported" ? ` __asm__(${cx.quote(symbol)})` : "";
+}
+
 export const cFamily = defineBackend({
   name: "c-family",
   extends: structured,

@@ -31,7 +31,7 @@ import {
   typeHelpers,
   zeroOf,
 } from "./containers.ts";
-import { cFamily, implicit, octal } from "./family.ts";
+import { cFamily, implicit, octal, symbolOf } from "./family.ts";
 import { PUBLIC_TYPES, RUNTIME } from "./runtime.ts";
 import { LIBRARY } from "./words.ts";
 
@@ -239,7 +239,12 @@ export const c = defineBackend({
       doc`\nstatic ${initial?.kind === "ArrayLiteral" ? "const " : ""}${declare(variable.type, cx.name(variable), cx)}${initial ? [" = ", initialiser(initial, cx)] : ""};\n`,
     Function(node, cx) {
       if (cx.phase === "prototypes")
-        return [cx.wrap("functionStart", node), ";\n", cx.wrap("functionWrapper", node)];
+        return [
+          cx.wrap("functionStart", node),
+          symbolOf(node, cx),
+          ";\n",
+          cx.wrap("functionWrapper", node),
+        ];
       if (!node.statements) return "";
       cx.state.function = node;
       const unused = node.unused.map((each) => `(void)${cx.name(each)};`);

@@ -10,6 +10,12 @@ export const PUBLIC_TYPES = `
 #ifndef KILN_TYPES
 #define KILN_TYPES
 
+#ifdef __GNUC__
+#define KILN_COLD __attribute__((cold, unused))
+#else
+#define KILN_COLD
+#endif
+
 /* A view of bytes that something else owns: the input, the arena, or the caller. */
 typedef struct {
     const uint8_t *items;
@@ -35,10 +41,7 @@ typedef struct {
     size_t spare_size;
 } kiln_arena;
 
-#ifdef __GNUC__
-__attribute__((unused))
-#endif
-static inline void kiln_arena_free(kiln_arena *arena) {
+KILN_COLD static inline void kiln_arena_free(kiln_arena *arena) {
     for (kiln_block *block = arena->blocks, *next; block; block = next) {
         next = block->next;
         free(block);
@@ -61,7 +64,7 @@ typedef struct {
 `;
 
 export const RUNTIME: Runtime = {
-  kiln_fail: `static bool kiln_fail(kiln_stream *io, const char *field, const char *message, size_t back) {
+  kiln_fail: `KILN_COLD static bool kiln_fail(kiln_stream *io, const char *field, const char *message, size_t back) {
     if (!io->error) return false;
     size_t length = strlen(field);
     if (length >= sizeof io->error->field) length = sizeof io->error->field - 1;
@@ -115,7 +118,7 @@ static void *kiln_grow(kiln_stream *io, void *items, size_t length, size_t *capa
 }`,
 
   kiln_truncated: `/* Names the first field that is cut short, given a run such as "Format.a:16 b:8". */
-static bool kiln_truncated(kiln_stream *io, const char *run) {
+KILN_COLD static bool kiln_truncated(kiln_stream *io, const char *run) {
     kiln_fail(io, run, "${TRUNCATED}", 0);
     const char *name = strchr(run, '.'), *colon = strchr(run, ':');
     if (!io->error || !name || !colon) return false;

@@ -7,7 +7,7 @@ import type * as ir from "../../ir/nodes.ts";
 import { STREAM } from "../../ir/stream.ts";
 import { isAggregate } from "../../ir/types.ts";
 import { helperName } from "../c/common-runtime.ts";
-import { cFamily, implicit, octal } from "../c/family.ts";
+import { cFamily, implicit, octal, symbolOf } from "../c/family.ts";
 import { CPP_KEYWORDS, KEYWORDS, MACROS } from "../c/words.ts";
 import {
   banner,
@@ -191,7 +191,8 @@ export const cpp = defineBackend({
       doc`\ninline ${initial?.kind === "ArrayLiteral" ? "const " : ""}${cx.emit(variable.type)} ${cx.name(variable)}${initial ? [" = ", cx.emit(initial)] : "{}"};\n`,
     Function(node, cx) {
       const wrapper = cx.wrap("functionWrapper", node);
-      if (cx.phase !== "bodies") return [cx.wrap("functionStart", node), ";\n", wrapper];
+      if (cx.phase !== "bodies")
+        return [cx.wrap("functionStart", node), symbolOf(node, cx), ";\n", wrapper];
       return node.statements
         ? [
             "\n",
@@ -245,13 +246,7 @@ export const cpp = defineBackend({
         return `${isBody && unused.includes(each) ? "[[maybe_unused]] " : ""}${declared}${cx.name(each)}`;
       });
       const specifier =
-        node.linkage === "imported"
-          ? 'extern "C" '
-          : isBody || !owner
-            ? "inline "
-            : self
-              ? ""
-              : "static ";
+        node.linkage === "imported" ? "" : isBody || !owner ? "inline " : self ? "" : "static ";
       const name = isBody && owner ? `${cx.name(owner)}::${cx.name(node)}` : cx.name(node);
       return doc`${specifier}${cx.emit(node.result)} ${name}(${parameters.join(", ")})${self && !effects.changesSelf ? " const" : ""}`;
     },

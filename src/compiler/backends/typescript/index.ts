@@ -7,6 +7,7 @@ import * as c from "../../ir/compose.ts";
 import { rangeOf } from "../../ir/integers.ts";
 import type * as ir from "../../ir/nodes.ts";
 import { BOOL, structType } from "../../ir/types.ts";
+import { walk } from "../../ir/walk.ts";
 import { joinWords } from "../../source/wording.ts";
 import {
   argumentsOf,
@@ -155,8 +156,23 @@ export const typescript = defineBackend({
         const strict = (
           operator === "==" || operator === "!=" ? `${operator}=` : operator
         ) as ir.Comparison;
-        if (strict !== operator && isNarrowed(node, cx))
-          return doc`(${cx.emit(left)} as ${cx.emit(left.type)}) ${strict} ${cx.emit(right)}`;
+        // In `a < (b > (c))`, TypeScript would see a type argument.
+        if (
+          operator === "<" &&
+          walk(right, {
+            Binary: (inner, { descend }) => inner.operator.startsWith(">") || descend(inner),
+          })
+        )
+          return cx.emit(c.test(">", right, left));
+        const widened = [left, right].map(
+          (each) => strict !== operator && isNarrowed(each, node, cx),
+        );
+        if (widened.includes(true)) {
+          const sides = [left, right].map((each, index) =>
+            widened[index] ? doc`(${cx.operand(each)} as ${cx.emit(each.type)})` : cx.operand(each),
+          );
+          return join(sides, ` ${strict} `);
+        }
         return cx.fallback({ ...node, operator: strict, left: side(left), right: side(right) });
       }
       if (type.kind !== "IntType") return pass;
@@ -296,11 +312,14 @@ export function isBig(type: ir.Type): boolean {
 }
 
 /** After `x === 1` the compiler may take x to be 1, and then refuses `x === 2`. */
-function isNarrowed(test: ir.Binary, cx: Cx): boolean {
+function isNarrowed(side: ir.Expression, test: ir.Binary, cx: Cx): boolean {
   const { chains, hasTypes } = cx.state;
-  if (!hasTypes || !c.rootOf(test.left.kind === "Convert" ? test.left.operand : test.left))
-    return false;
-  const subject = flat(cx.emit(test.left));
+  let inner = side;
+  while (inner.kind === "Convert") inner = inner.operand;
+  if (!hasTypes || side.type.kind === "FloatType") return false;
+  if (!c.rootOf(inner))
+    return inner.kind === "Conditional" || (c.isConstant(test.left) && c.isConstant(test.right));
+  const subject = flat(cx.emit(side));
   const [own, first] = [chains.get(test), chains.get(subject)];
   if (!first) chains.set(subject, own ?? c.branch([]));
   return first !== undefined && first !== own;

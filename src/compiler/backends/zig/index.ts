@@ -3,7 +3,7 @@
 
 import { type Context, defineBackend, pass } from "../../codegen/backend.ts";
 import { braces, type Doc, doc, fitted, flat, indent, join } from "../../codegen/doc.ts";
-import { zero } from "../../ir/compose.ts";
+import { rootOf, zero } from "../../ir/compose.ts";
 import { rangeOf, within } from "../../ir/integers.ts";
 import type * as ir from "../../ir/nodes.ts";
 import { stops } from "../../ir/passes/tidy.ts";
@@ -48,6 +48,8 @@ const RUNTIME_LOCALS = words(`
   a all at b back Bits bits byte bytes copy count digits dot end exponent failure field held i in
   in_buffer info item length list lsb mask message millionths n name negative offset out out_buffer
   part parts pointer prefix reader run shift shifted size sum T value width word writer x`);
+/** An ArrayList cannot hold what has no size. */
+const PADDING = '\n    @"-": u8 = 0,';
 const CONVERSIONS: Readonly<Record<string, string>> = { f64: "toFloat", i64: "toInteger" };
 
 export const zig = defineBackend({
@@ -194,9 +196,15 @@ export const zig = defineBackend({
         value.kind === "ArrayLiteral";
       return doc`${variable.assigned ? "var" : "const"} ${cx.name(variable)}${isPlain ? "" : [": ", cx.emit(variable.type)]} = ${inferred(value, cx)};`;
     },
-    Store: ({ target, value }, cx) => doc`${cx.emit(target)} = ${inferred(value, cx)};`,
+    Store({ target, value }, cx) {
+      // To Zig, a store through a pointer does not change the `var` that holds the pointer.
+      const [place, root] = [flat(cx.emit(target)), rootOf(target)];
+      const excuse =
+        root?.storage === "temporary" && place.includes(".?.*") ? `_ = &${cx.name(root)};\n` : "";
+      return doc`${excuse}${place} = ${inferred(value, cx)};`;
+    },
     Append: ({ target, value }, cx) =>
-      doc`try ${cx.operand(target)}.append(allocator, ${inferred(value, cx)});`,
+      doc`try ${holder(target, cx)}.append(allocator, ${inferred(value, cx)});`,
     For({ variable, from, to, body }, cx) {
       const name = cx.name(variable);
       return doc`var ${name}: ${cx.emit(variable.type)} = ${inferred(from, cx)};\nwhile (${name} < ${cx.operand(uncast(to))}) : (${name} += 1) ${braces(cx.lines(body))}`;
@@ -276,7 +284,7 @@ export const zig = defineBackend({
       "};\n",
     ],
     structStart: (node, cx) =>
-      `\n${sizeNote(node) ? `/// ${sizeNote(node)}\n` : ""}pub const ${cx.name(node)} = struct {`,
+      `\n${sizeNote(node) ? `/// ${sizeNote(node)}\n` : ""}pub const ${cx.name(node)} = struct {${node.fields.length === 0 && node.role !== "variant" ? PADDING : ""}`,
     structEnd: () => "};\n",
     functionStart(node, cx) {
       const { self, effects } = node;
@@ -318,6 +326,9 @@ function holder(node: ir.Expression, cx: Cx): string {
 }
 
 function items(array: ir.Expression, cx: Cx): Doc {
+  // An unoptimised build copies an array to index it, unless that is through a pointer.
+  if (array.type.kind === "ArrayType" && array.type.length > 512)
+    return doc`(&${cx.operand(array)})`;
   return [cx.operand(array), array.type.kind === "ListType" ? ".items" : ""];
 }
 

@@ -5,12 +5,14 @@
 // expressions nor `else if` chains are deeper than a compiler will take.
 
 import type { SourceFile } from "../../source/source-file.ts";
-import { isComparison } from "../build.ts";
+import { guard, isComparison } from "../build.ts";
 import * as c from "../compose.ts";
 import { arithmetic, assume, exactly } from "../integers.ts";
 import type * as ir from "../nodes.ts";
 import { builtin } from "../stream.ts";
 import { BOOL, F64, I64, intType, SIZE, TEXT, VOID } from "../types.ts";
+
+import { stops } from "./tidy.ts";
 
 const MAX_DEPTH = 12;
 const MAX_ARMS = 48;
@@ -170,6 +172,11 @@ class Flattener {
       for (const statement of nested) this.#add(statement);
       return;
     }
+    if (chains.every(([, chain]) => chain.every(({ body }) => stops(body.at(-1))))) {
+      const inTurn = chains.flatMap(([before, chain]) => [...before, c.branch(chain)]);
+      for (const statement of [...inTurn, ...rest]) this.#add(statement);
+      return;
+    }
     const open = this.#keep(c.TRUE, "undecided");
     for (const [before, chain] of chains) {
       const closing = c.branch(chain, [c.store(open, c.TRUE)]);
@@ -302,6 +309,7 @@ class Flattener {
     };
     const trap = c.run(c.call(TRAP, [message]));
     if (value.kind === "IntLiteral") {
+      if (guard(value, node.below, node.failure, node) === value) return value;
       // It always traps, and a compiler would object to what follows.
       this.#add(trap);
       return c.integer(node.below === null ? 1 : 0, I64);

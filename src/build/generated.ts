@@ -1,0 +1,36 @@
+// Builds what starts as generated source: anything of a .bgn file, and MC in another language.
+
+import { mostImportant, type Result } from "../compiler/source/diagnostic.ts";
+import { stemOf } from "../toolchain/languages.ts";
+import type { FrontEnd } from "./front-end.ts";
+import { type BuildRequest, isCompiled, resolveRequest } from "./request.ts";
+import type { StepRecord } from "./steps.ts";
+
+type Made = StepRecord & Result<Buffer>;
+
+/** LLVM IR, assembly, objects and executables go by way of C, which `build` compiles. */
+export async function buildGenerated(
+  { language, sources, emit, optimize, flags, target, templates, generation = {} }: BuildRequest,
+  frontEnd: FrontEnd,
+  build: (request: BuildRequest) => Promise<Made>,
+  signal: AbortSignal | undefined,
+): Promise<Made> {
+  const { entry, lenient, backendFlags, isInspector } = generation;
+  const output = isInspector ? "inspector" : isCompiled(emit) ? "c" : emit;
+  const task = {
+    files: sources,
+    flags: backendFlags,
+    templates,
+    generation: { language: language.id, output, entry, lenient },
+  } as const;
+  const { value, diagnostics } = await frontEnd.run(task, signal);
+  const [text] = value?.outputs ?? [];
+  if (!text) return { diagnostics };
+  const content = Buffer.from(text.buffer, text.byteOffset, text.length);
+  if (!isCompiled(emit)) return { value: content, diagnostics };
+  const files = [{ name: `${stemOf(sources[0].name)}.c`, content }];
+  const made = await build(
+    resolveRequest(files, { emit, optimize, flags, target: target?.triple }),
+  );
+  return { ...made, diagnostics: mostImportant([...diagnostics, ...made.diagnostics]) };
+}

@@ -1,0 +1,73 @@
+// `kiln decode` and `kiln encode`.
+
+import { buffer } from "node:stream/consumers";
+import { renderDiagnostics } from "../compiler/source/diagnostic.ts";
+import { printable } from "../compiler/source/excerpt.ts";
+import { type CodecResult, runCodec } from "../judge/codec.ts";
+import { BUILT_IN } from "../toolchain/language-table.ts";
+import { EXIT, usageError } from "./failure.ts";
+import { baseOf, readInputs, readUserFile, refuseOverwriting, writeOutput } from "./files.ts";
+import { withImports } from "./imports.ts";
+import { locally } from "./local.ts";
+import { encodeFiles, Remote } from "./remote.ts";
+
+export interface CodecFlags {
+  readonly lenient?: boolean;
+  readonly spans?: boolean;
+  readonly output?: string;
+  readonly url?: string;
+}
+
+export async function codecCommand(
+  verb: "decode" | "encode",
+  [definition, entry, file = "-"]: readonly [string, string, string | undefined],
+  flags: CodecFlags,
+): Promise<void> {
+  const { lenient, output, url } = flags;
+  if (output !== undefined) refuseOverwriting(output, [definition, file]);
+  else if (verb === "encode" && process.stdout.isTTY)
+    throw usageError("name a file for the bytes with -o");
+  const paths = withImports([definition]);
+  const files = await readInputs(paths, baseOf(paths), "bgn", BUILT_IN);
+  const given = file === "-" ? await buffer(process.stdin) : readUserFile(file);
+  const input =
+    verb === "decode" ? { data: given.toString("base64") } : { value: parsed(given, file) };
+
+  const result = await (url
+    ? new Remote(url).call<CodecResult>("POST", `/v1/${verb}`, {
+        files: encodeFiles(files),
+        entry,
+        lenient,
+        ...input,
+      })
+    : locally(false, ({ judge, signal }) =>
+        runCodec(
+          judge,
+          { files, entry, lenient, input: Buffer.from(JSON.stringify(input)) },
+          signal,
+        ),
+      ));
+  const { message, field, offset, value, spans, data = "", diagnostics } = result;
+  process.stderr.write(renderDiagnostics(diagnostics));
+  if (message !== undefined) {
+    console.error(
+      printable(
+        field === undefined ? `kiln: ${message}` : `kiln: ${field}: ${message} (at byte ${offset})`,
+      ),
+    );
+    process.exitCode = EXIT.programFailed;
+    return;
+  }
+  const json = (): string => `${JSON.stringify(flags.spans ? { value, spans } : value, null, 2)}\n`;
+  writeOutput(output, verb === "decode" ? Buffer.from(json()) : Buffer.from(data, "base64"), false);
+}
+
+function parsed(text: Buffer, file: string): unknown {
+  try {
+    return JSON.parse(new TextDecoder().decode(text));
+  } catch (error) {
+    throw usageError(
+      `${file === "-" ? "the input" : file} is not JSON: ${(error as Error).message}`,
+    );
+  }
+}

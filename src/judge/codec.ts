@@ -1,0 +1,85 @@
+// Decodes bytes to JSON and encodes them back. A definition can loop for ever, so its generated
+// program runs in the sandbox like any other.
+
+import { RequestError } from "../build/refusal.ts";
+import { type BuildRequest, resolveProgram, resolveRequest } from "../build/request.ts";
+import type { Diagnostic } from "../compiler/source/diagnostic.ts";
+import type { InputFile } from "../sandbox/staging.ts";
+import type { Judge } from "./judge.ts";
+import { resolveLimits } from "./limits.ts";
+import type { Verdict } from "./results.ts";
+
+export interface CodecRequest {
+  readonly files: readonly InputFile[];
+  readonly entry: string;
+  readonly lenient?: boolean | undefined;
+  /** JSON text: `{"data": base64}` to decode, or `{"value": …}` to encode. */
+  readonly input: Uint8Array;
+}
+
+export interface Span {
+  readonly path: string;
+  readonly bitOffset: number;
+  readonly bitLength: number;
+}
+
+/** It has a `message`, as its first member, exactly when it failed. */
+export interface CodecResult {
+  readonly message?: string;
+  readonly field?: string;
+  readonly offset?: number;
+  readonly value?: unknown;
+  readonly spans?: readonly Span[];
+  readonly data?: string;
+  readonly diagnostics: readonly Diagnostic[];
+}
+
+const LIMITS = resolveLimits({ cpuMs: 5000, memoryMiB: 1024, outputKiB: 65_536 });
+
+const EXCESSES: Partial<Record<Verdict, string>> = {
+  time_limit: `it took more than ${LIMITS.cpuMs / 1000} s; a loop in the definition may never end`,
+  memory_limit: `it took more than ${LIMITS.memoryMiB} MiB of memory`,
+  output_limit: `its JSON would be larger than ${LIMITS.outputKiB / 1024} MiB`,
+};
+
+export function resolveCodec({ files, entry, lenient }: Omit<CodecRequest, "input">): BuildRequest {
+  const request = resolveRequest(files, {
+    language: "bgn",
+    emit: "typescript",
+    entry,
+    lenient,
+    isInspector: true,
+  });
+  const stray = files.find(({ name }) => /\.(?!bgn$)\w+$/i.test(name));
+  if (stray) throw new RequestError(`${stray.name} is not a .bgn file`);
+  return request;
+}
+
+export async function runCodec(
+  judge: Judge,
+  request: CodecRequest,
+  signal?: AbortSignal,
+): Promise<CodecResult> {
+  const { value: content, diagnostics } = await judge.builder.build(resolveCodec(request), signal);
+  if (!content) return { message: "the definition does not compile", diagnostics };
+  const program = resolveProgram([{ name: "codec.mjs", content }], {}, judge.languages);
+  const { verdict, stdout, stderr } = await judge.run(
+    program,
+    { stdin: request.input, args: [], limits: LIMITS },
+    signal,
+  );
+  const excess =
+    EXCESSES[verdict] ??
+    (/^RangeError: Invalid (string|array) length/m.test(String(stderr))
+      ? EXCESSES.output_limit
+      : undefined);
+  if (excess) return { message: excess, diagnostics };
+  if (verdict !== "accepted")
+    throw new Error(`the generated codec ended as ${verdict}: ${String(stderr).slice(0, 2000)}`);
+  const { failure, ...answer } = JSON.parse(String(stdout)) as CodecResult & {
+    failure?: Required<CodecResult>;
+  };
+  return failure
+    ? { message: failure.message, field: failure.field, offset: failure.offset, diagnostics }
+    : { ...answer, diagnostics };
+}
