@@ -91,7 +91,7 @@ describe.each(TARGETS)("%s", { timeout: 300_000 }, (target) => {
   );
 });
 
-test.each(cases.filter(({ answer }) => /^ok /.test(String(answer))))(
+test.each(cases.filter(({ answer }) => String(answer).startsWith("ok ")))(
   "$name survives JSON",
   async ({ files, entry, bytes, answer, value }) => {
     const inspector = inspectorOf(files, entry);

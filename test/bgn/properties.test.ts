@@ -30,7 +30,7 @@ test(`the languages agree on random definitions (seed ${seed})`, { timeout: 300_
   );
   others.forEach((answers, index) => {
     const at = answers.findIndex((answer, each) => answer !== expected[each]);
-    const { module = 0, entry, bytes } = inputs[at] ?? {};
+    const { module, entry, bytes } = inputs[Math.max(at, 0)];
     expect(
       answers[at],
       `${TARGETS[index + 1]} on ${entry} ${bytes?.toString("hex")}\n${codecs[module]?.files[0]?.text}`,

@@ -32,7 +32,7 @@ export function corpusVectors() {
   const listed: Record<string, string>[] = hasCorpus
     ? JSON.parse(readFileSync(join(CORPUS, "vectors.json"), "utf8"))
     : [];
-  return listed.map(({ name, source, format, input, must_fail }) => ({
+  return listed.map(({ name, source, format, input = "", must_fail }) => ({
     name,
     source,
     entry: format,

@@ -75,15 +75,15 @@ function heading(title: string): string {
 }
 
 function constraintsOf(struct: ir.Struct, cx: Context): string[] {
-  const found = new Set<string>();
+  const found = new Set<string | null>();
   const decoder = cx.methodsOf(struct).find(({ role }) => role === "decode");
   if (decoder)
     walk(
       decoder,
-      { Assert: ({ stated }) => void (stated && found.add(stated)) },
+      { Assert: ({ stated }) => void found.add(stated) },
       { skip: ["expressions", "types"] },
     );
-  return [...found];
+  return [...found].filter((text) => text !== null);
 }
 
 function table(rows: readonly (readonly string[])[]): Doc {

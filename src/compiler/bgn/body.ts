@@ -3,13 +3,9 @@
 
 import { variable } from "../ir/build.ts";
 import * as c from "../ir/compose.ts";
-import { assume } from "../ir/integers.ts";
 import type * as ir from "../ir/nodes.ts";
-import { callOf } from "../ir/passes/alignment.ts";
-import { eachStatement } from "../ir/passes/call-graph.ts";
-import { text as irText } from "../ir/passes/pack.ts";
-import { io, STREAM, tracing } from "../ir/stream.ts";
-import { isAggregate, SIZE, U8 } from "../ir/types.ts";
+import { io } from "../ir/stream.ts";
+import { isAggregate, U8 } from "../ir/types.ts";
 import type { Span } from "../source/source-file.ts";
 import { quote } from "../source/wording.ts";
 import * as ast from "./ast.ts";
@@ -31,7 +27,6 @@ import type {
   Instance,
   Knowledge,
   Layout,
-  Member,
   Operand,
   Shape,
   Value,
@@ -89,7 +84,7 @@ export class Body extends Emitter {
   #knowledge: Knowledge | undefined;
 
   constructor(setting: Setting) {
-    super();
+    super(setting.unit.isTraced);
     const { declared } = setting.instance;
     this.unit = setting.unit;
     this.instance = setting.instance;
@@ -240,20 +235,6 @@ export class Body extends Emitter {
     else this.add(c.leave(this.self ? c.use(this.self) : this.assemble(this.format.struct)));
   }
 
-  /** The variables from before these statements that they may change. */
-  changeablePlaces(statements: readonly ir.Statement[]): ir.Expression[] {
-    const changed = new Set<ir.Variable | undefined>();
-    const own = new Set<ir.Variable | undefined>([undefined, STREAM]);
-    eachStatement(statements, (node) => {
-      const call = callOf(node);
-      if ("variable" in node) own.add(node.variable);
-      if (node.kind === "Store" || node.kind === "Append") changed.add(c.rootOf(node.target));
-      if (call?.receiver) changed.add(c.rootOf(call.receiver));
-      if (call && call.callee.linkage !== "builtin") changed.add(this.unit.sharedState());
-    });
-    return [...changed].flatMap((each) => (each && !own.has(each) ? c.use(each) : []));
-  }
-
   // Expressions
 
   evaluate(node: ast.Expression): Operand {
@@ -372,11 +353,8 @@ export class Body extends Emitter {
           : this.#capture(name);
       case "lazy":
         return this.#resolve(binding.force(), name);
-      case "expression":
-        return this.within(binding.scope, () => ({
-          ...this.value(binding.node),
-          isMutable: false,
-        }));
+      case "computed":
+        return invoke(this, binding.definition, undefined, [], name);
       case "state":
         return place(binding.type, binding.place());
       case "outer":
@@ -409,16 +387,6 @@ export class Body extends Emitter {
 
   textOf(at: Span): string {
     return this.unit.textOf(at, this.scope);
-  }
-
-  /** The field that a false assertion is about: the first that it names. */
-  blame(assertion: ast.Expression): string {
-    let found = "";
-    ast.some(assertion, (node) => {
-      if (node.kind === "Name" && this.scope.find(node.name)?.kind === "fields") found = node.name;
-      return found !== "";
-    });
-    return found ? `${this.title}.${found}` : this.title;
   }
 
   // What an encoder can know
@@ -456,28 +424,5 @@ export class Body extends Emitter {
   ifKnown(knowledge: Knowledge, work: () => ir.Expression): ir.Expression {
     const [before, code] = this.stage(work);
     return c.choose([[this.knows(knowledge), c.after(before, code)]], c.zero(code.type));
-  }
-
-  // Spans, for the inspector
-
-  traced<T>(what: Member | ir.Expression, work: () => T): T {
-    if (!this.unit.isTraced) return work();
-    const entering =
-      "shape" in what
-        ? c.call(tracing.enterField, [irText(what.key)])
-        : c.call(tracing.enterElement, [assume(what, SIZE)]);
-    this.add(c.run(entering));
-    const result = work();
-    this.add(c.run(c.call(tracing.leaveField)));
-    return result;
-  }
-
-  /** What is read here is no member, and so has no path. */
-  untraced<T>(work: () => T): T {
-    if (!this.unit.isTraced) return work();
-    const mark = this.keep(c.call(tracing.markSpans), "mark");
-    const result = work();
-    this.add(c.run(c.call(tracing.dropSpans, [mark])));
-    return result;
   }
 }

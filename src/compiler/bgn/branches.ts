@@ -3,7 +3,9 @@
 import * as c from "../ir/compose.ts";
 import { boundsOf } from "../ir/integers.ts";
 import type * as ir from "../ir/nodes.ts";
-import { tracing } from "../ir/stream.ts";
+import { callOf } from "../ir/passes/alignment.ts";
+import { eachStatement } from "../ir/passes/call-graph.ts";
+import { STREAM, tracing } from "../ir/stream.ts";
 import { isAggregate, structType } from "../ir/types.ts";
 import type * as ast from "./ast.ts";
 import type { Body } from "./body.ts";
@@ -172,7 +174,7 @@ function declareMerged({ scope }: Body, { merged }: Branch): void {
 /** Whatever an arm may have changed before it failed is put back. */
 function tryInTurn(body: Body, arms: readonly (readonly ir.Statement[])[]): ir.Statement[] {
   return body.stage(() => {
-    const places = body.changeablePlaces(arms.flat());
+    const places = changeablePlaces(body, arms.flat());
     const isOpen = body.keep(c.TRUE, "undecided");
     const mark = body.unit.isTraced ? body.keep(c.call(tracing.markSpans), "mark") : undefined;
     arms.forEach((steps, index) => {
@@ -192,4 +194,18 @@ function tryInTurn(body: Body, arms: readonly (readonly ir.Statement[])[]): ir.S
       body.add(c.when(index === 0 ? c.TRUE : isOpen, tried));
     });
   })[0];
+}
+
+/** The variables from before these statements that they may change. */
+function changeablePlaces(body: Body, statements: readonly ir.Statement[]): ir.Expression[] {
+  const changed = new Set<ir.Variable | undefined>();
+  const own = new Set<ir.Variable | undefined>([undefined, STREAM]);
+  eachStatement(statements, (node) => {
+    const call = callOf(node);
+    if ("variable" in node) own.add(node.variable);
+    if (node.kind === "Store" || node.kind === "Append") changed.add(c.rootOf(node.target));
+    if (call?.receiver) changed.add(c.rootOf(call.receiver));
+    if (call && call.callee.linkage !== "builtin") changed.add(body.unit.sharedState());
+  });
+  return [...changed].flatMap((each) => (each && !own.has(each) ? c.use(each) : []));
 }

@@ -10,7 +10,7 @@ import { structType } from "../ir/types.ts";
 import type { Span } from "../source/source-file.ts";
 import * as ast from "./ast.ts";
 import { Body } from "./body.ts";
-import { attempt, defer, Fault, MAX_CHAIN, reject } from "./fault.ts";
+import { attempt, chainTooLong, defer, Fault, MAX_CHAIN } from "./fault.ts";
 import { declareCodec, instanceOf, lowerCodec, newInstance } from "./functions.ts";
 import { layOut } from "./layout.ts";
 import type {
@@ -115,7 +115,7 @@ export class Compilation {
   }
 
   #lowerDefinitions(bindings: Iterable<Binding>): void {
-    for (const each of [...bindings]) {
+    for (const each of bindings) {
       const binding = forced(each);
       if (binding?.kind === "faulty") this.report(binding.fault, this.#root.scope);
       if (binding?.kind !== "operand" || binding.operand.kind !== "function") continue;
@@ -346,9 +346,7 @@ export class Compilation {
   }
 
   deeper<T>(at: Span, work: () => T): T {
-    if (this.#depth === MAX_CHAIN) {
-      reject("too-deep", `more than ${MAX_CHAIN} definitions depend on each other in a chain`, at);
-    }
+    if (this.#depth === MAX_CHAIN) chainTooLong(at);
     this.#depth++;
     try {
       return work();

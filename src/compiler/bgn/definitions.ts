@@ -13,6 +13,7 @@ import { bind, lazy, ORDERS, Scope } from "./scope.ts";
 import { int, intStorage, isInteger, nameOf, shown } from "./types.ts";
 import { untyped } from "./values.ts";
 
+const MAX_GENERIC_DEPTH = 16;
 const MAX_GENERIC_NAME = 200;
 const MAX_INSTANCES = 2000;
 
@@ -101,18 +102,25 @@ function defineFormat(
       name,
       args.map((arg) => nameOf(arg).replace(/\[(\d*)\]/g, "array$1_")).join("_"),
     );
-    if (fullName.length > MAX_GENERIC_NAME || instances.size === MAX_INSTANCES) {
+    const depth = 1 + Math.max(...args.map(genericDepthOf));
+    if (depth > MAX_GENERIC_DEPTH || instances.size === MAX_INSTANCES) {
       reject("too-deep", `${quote(name)} is used with ever more type arguments`, at);
     }
     const inner = new Scope(scope);
     node.parameters.forEach((parameter, index) =>
       inner.define(parameter, bind({ kind: "type", type: args[index] as Type })),
     );
-    const type = unit.addFormat(node, fullName, inner, isNested);
+    const type = unit.addFormat(node, fullName.slice(0, MAX_GENERIC_NAME), inner, isNested);
+    type.format.genericDepth = depth;
     instances.set(key, type);
     return type;
   };
   return { kind: "generic", instantiate };
+}
+
+function genericDepthOf(type: Type): number {
+  if (type.kind === "array") return 1 + genericDepthOf(type.element);
+  return (type.kind === "format" && type.format.genericDepth) || 0;
 }
 
 function keyOf(type: Type, at: ast.Type, unit: Compilation): string {

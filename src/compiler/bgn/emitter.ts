@@ -3,6 +3,7 @@
 import * as c from "../ir/compose.ts";
 import { assume, boundsOf } from "../ir/integers.ts";
 import type * as ir from "../ir/nodes.ts";
+import { tracing } from "../ir/stream.ts";
 import { isAggregate, SIZE, U64 } from "../ir/types.ts";
 import type { Span } from "../source/source-file.ts";
 
@@ -17,6 +18,13 @@ export class Emitter {
   protected out: ir.Statement[] = [];
   /** The temporaries that no name stands for, whose values may therefore be taken over. */
   readonly #fresh = new Set<ir.Variable>();
+
+  readonly #named = new Set<ir.Variable>();
+  readonly #isTraced: boolean;
+
+  constructor(isTraced: boolean) {
+    this.#isTraced = isTraced;
+  }
 
   add(statement: ir.Statement): void {
     this.out.push(c.placed(statement, this.at));
@@ -88,8 +96,6 @@ export class Emitter {
     return c.use(variable);
   }
 
-  readonly #named = new Set<ir.Variable>();
-
   /** Something that is cheap to repeat. */
   remember(code: ir.Expression, name: string): ir.Expression {
     const bare = code.kind === "Convert" && !code.wraps ? code.operand : code;
@@ -138,5 +144,28 @@ export class Emitter {
     const [body, code] = this.stage(work);
     this.add({ kind: "Excursion", ...c.NOWHERE, body });
     return code;
+  }
+
+  // Spans, for the inspector
+
+  traced<T>(what: { readonly key: string } | ir.Expression, work: () => T): T {
+    if (!this.#isTraced) return work();
+    const entering =
+      "key" in what
+        ? c.call(tracing.enterField, [c.text(what.key)])
+        : c.call(tracing.enterElement, [assume(what, SIZE)]);
+    this.add(c.run(entering));
+    const result = work();
+    this.add(c.run(c.call(tracing.leaveField)));
+    return result;
+  }
+
+  /** What is read here is no member, and so has no path. */
+  untraced<T>(work: () => T): T {
+    if (!this.#isTraced) return work();
+    const mark = this.keep(c.call(tracing.markSpans), "mark");
+    const result = work();
+    this.add(c.run(c.call(tracing.dropSpans, [mark])));
+    return result;
   }
 }

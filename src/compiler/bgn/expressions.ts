@@ -103,7 +103,11 @@ function ternary(body: Body, node: ast.Ternary): Value {
     index === 0 ? body.condition(condition) : body.guarded(() => body.condition(condition)),
   );
   const outcomes = [...node.arms.map((arm) => arm.value), node.otherwise].map(
-    (arm): Outcome => body.recover(() => body.value(arm)),
+    (arm): Outcome =>
+      body.recover(() => {
+        const given = body.value(arm);
+        return given.type.kind === "void" ? null : given;
+      }),
   );
   return select(body, conditions, outcomes, typeOfArms(outcomes, node), node);
 }

@@ -42,3 +42,11 @@ export function orThrow<T>(result: T | Fault): T {
 export const MAX_NESTING = 64;
 /** Of formats that hold formats, and of functions or constants that use others defined later. */
 export const MAX_CHAIN = 128;
+
+export function chainTooLong(at: Span): never {
+  return reject(
+    "too-deep",
+    `more than ${MAX_CHAIN} definitions depend on each other in a chain`,
+    at,
+  );
+}

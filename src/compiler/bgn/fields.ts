@@ -55,7 +55,9 @@ export function lowerField(body: Body, node: ast.Field, following: () => ast.Blo
     code = decodeWithin(body, args, () => traced(() => checked(body, type, args, move())));
     if (member) keepMember(body, member, code);
   } else {
-    code = member ? storedValue(body, member) : impliedValue(body, type, args, node);
+    code = member?.field
+      ? storedValue(body, member.shape, member.field)
+      : impliedValue(body, type, args, node);
     checked(body, type, args, code);
     if (!args.source && !args.isPeeked) encodeWithin(body, args, () => traced(() => move(code)));
   }
@@ -80,8 +82,7 @@ function keepMember(body: Body, { field, shape }: Member, code: ir.Expression): 
   else body.fieldLocals.set(field, body.variable(kept, field.name));
 }
 
-function storedValue(body: Body, { field, shape }: Member): ir.Expression {
-  if (!field) return c.FALSE;
+function storedValue(body: Body, shape: Member["shape"], field: ir.Field): ir.Expression {
   const { code } = reachField(body, shape, field);
   if (field.type.kind !== "BoxType") return code;
   body.check(c.holds(code, null), "is missing");
@@ -96,7 +97,7 @@ function impliedValue(
   at: ast.Field,
 ): ir.Expression {
   const [only, other] = values;
-  const given = only && !other ? fixedValue(body, only, type) : undefined;
+  const given = only && !other && type.kind !== "magic" ? fixedValue(body, only, type) : undefined;
   const code = given?.kind === "value" ? implicitly(body, given, type, at) : undefined;
   if (code || type.kind === "magic" || type.kind === "void") return code ?? c.FALSE;
   body.check(

@@ -7,7 +7,7 @@ import { joinWords, quote } from "../source/wording.ts";
 import * as ast from "./ast.ts";
 import type { Compilation } from "./compilation.ts";
 import { hoist } from "./definitions.ts";
-import { attempt, Fault } from "./fault.ts";
+import { attempt, chainTooLong, Fault, MAX_CHAIN } from "./fault.ts";
 import { advances, argumentsOf, type FieldArguments } from "./field-arguments.ts";
 import type { Branch, Format, Layout, Member, Shape, Size, Type } from "./model.ts";
 import { orderSetBy } from "./order.ts";
@@ -17,6 +17,7 @@ import {
   ANY_SIZE,
   footprintOf,
   intStorage,
+  isInteger,
   MAX_STORED_BYTES,
   NOTHING,
   sized,
@@ -222,7 +223,9 @@ class Planner {
     const type = heldAs(written, args);
     if (type.kind === "format") unit.layoutOf(type.format);
     let field: ir.Field | null = null;
-    if (type.kind !== "magic" && type.kind !== "void") {
+    const [only, other] = name || type !== written || !isInteger(type) ? [] : args.values;
+    const isImplied = only && !other && unit.constant(only, scope)?.kind === "value";
+    if (type.kind !== "magic" && type.kind !== "void" && !isImplied) {
       const isRecursive = type.kind === "format" && !type.format.isLaidOut;
       const stored: ir.Type = isRecursive
         ? { kind: "BoxType", element: storageOf(type) }
@@ -237,6 +240,11 @@ class Planner {
     for (let count = name ? 2 : this.#keys.size + 1; !key || this.#keys.has(key); count++)
       key = `$${name}${count}`;
     this.#claim(key);
+    if (inner.kind === "format") {
+      const height = (inner.format.height ?? 0) + 1;
+      if (height > MAX_CHAIN) chainTooLong(node);
+      shape.format.height = Math.max(shape.format.height ?? 0, height);
+    }
     struct.wire.push({
       name,
       key,

@@ -28,7 +28,9 @@ export function lowerFor(body: Body, { initial, condition, step, body: block }: 
     if (initial) body.statement(initial);
     const test = condition ? body.guarded(() => body.condition(condition)) : c.TRUE;
     const { scope } = body;
-    const advance = (): void => void (step && body.within(scope, () => body.statement(step)));
+    const advance = (): void => {
+      if (step) body.within(scope, () => body.statement(step));
+    };
     const [steps] = body.stage(() => {
       body.loop(advance, () => body.block(block, false));
       advance();

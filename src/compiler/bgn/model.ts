@@ -94,8 +94,8 @@ export type Binding =
   | { readonly kind: "fields"; readonly members: readonly Member[] }
   /** A definition that is worked out when it is first needed. */
   | { readonly kind: "lazy"; readonly force: () => Binding }
-  /** A top-level name that is not constant, and is evaluated where it is used. */
-  | { readonly kind: "expression"; readonly node: ast.Expression; readonly scope: Scope }
+  /** A top-level name that is not constant, and so is a function that is called where it is used. */
+  | { readonly kind: "computed"; readonly definition: Fn }
   | { readonly kind: "state"; readonly type: Type; readonly place: () => ir.Expression }
   /** A local of a body around this one, which the caller passes in. */
   | { readonly kind: "outer" }
@@ -164,6 +164,9 @@ export interface Format {
   readonly scope: Scope;
   /** Whether it is written inside another body, whose names it may use. */
   readonly isNested: boolean;
+  genericDepth?: number;
+  /** How many formats deep it holds others. */
+  height?: number;
   layout?: Layout;
   isLaidOut: boolean;
   readonly codecs: { decode?: Instance; encode?: Instance };

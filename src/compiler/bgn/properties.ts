@@ -5,11 +5,13 @@ import * as c from "../ir/compose.ts";
 import { compare, convert } from "../ir/integers.ts";
 import type * as ir from "../ir/nodes.ts";
 import { sameType, structType } from "../ir/types.ts";
+import type * as ast from "./ast.ts";
 import { Body } from "./body.ts";
 import { conditionsOf } from "./branches.ts";
 import type { Compilation } from "./compilation.ts";
 import { commonType, converted, owned } from "./conversions.ts";
 import { newInstance, selfOf } from "./functions.ts";
+import { isDefault } from "./layout.ts";
 import { membersOf, reachField } from "./members.ts";
 import type { Format, Member, Shape, Type, Value } from "./model.ts";
 import { BOOL, isAlike, isInteger, nameOf, storageOf } from "./types.ts";
@@ -111,14 +113,24 @@ function setter(
     body.addAll(prepare);
     const union = reachField(body, shape, branch.field).code;
     body.instance.usesWire = false;
+    const hasDefault =
+      byArm.has(branch.arms.at(-1) as Shape) && isDefault(branch.node.arms.at(-1) as ast.Arm);
+    const indices = branch.arms.flatMap((arm, index) =>
+      isSwitch(branch.node) && !(arm && byArm.has(arm)) && !hasDefault ? [] : index,
+    );
+    const node = {
+      ...branch.node,
+      arms: indices.map((index) => branch.node.arms[index] as ast.Arm),
+    };
     const faults = unit.faults;
     const [before, computed] = unit.quietly(() =>
-      body.recover(() => body.within(branch.scope, () => conditionsOf(body, branch.node))),
+      body.recover(() => body.within(branch.scope, () => conditionsOf(body, node))),
     );
     const isComputable =
       computed && unit.faults === faults && !body.instance.usesWire && !branch.node.isTrial;
     if (isComputable) body.addAll(before);
-    const arms = branch.arms.map((arm, index) => {
+    const arms = indices.map((each, index) => {
+      const arm = branch.arms[each];
       const variant = arm?.parent?.variant ?? null;
       const isPresent = variant ? c.holds(union, variant) : c.FALSE;
       const here = arm && byArm.get(arm);
@@ -141,6 +153,23 @@ function setter(
   descend(unit.layoutOf(body.format as Format).shape, members, []);
   body.add(c.leave(c.FALSE));
   return body.instance.declared;
+}
+
+const SWITCHES = new WeakMap<ast.Branch, boolean>();
+
+/** Whether it is a `match` on distinct numbers or members, so that no arm depends on those before it. */
+function isSwitch(node: ast.Branch): boolean {
+  if (!SWITCHES.has(node)) {
+    const patterns = node.arms.flatMap((arm) => (isDefault(arm) ? [] : arm.tests));
+    const keys = patterns.map((each) =>
+      each.kind === "Int" ? each.value : each.kind === "Member" ? each.member.name : undefined,
+    );
+    SWITCHES.set(
+      node,
+      node.subject !== null && !keys.includes(undefined) && new Set(keys).size === keys.length,
+    );
+  }
+  return SWITCHES.get(node) ?? false;
 }
 
 /** Whether each arm tests one subject for a different constant, so that their order does not matter. */

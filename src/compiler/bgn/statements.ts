@@ -106,7 +106,7 @@ function lowerAssertion(body: Body, node: ast.Binary): void {
   const [steps] = body.stage(() => {
     body.addAll(before);
     if (body.isCodec || !result || result.kind === "void") {
-      body.add({ ...c.assert(condition, body.blame(node), `${stated} does not hold`), stated });
+      body.add({ ...c.assert(condition, blame(body, node), `${stated} does not hold`), stated });
     } else
       body.add(
         c.when(c.not(condition), body.stage(() => body.add(c.leave(zeroOf(body, result))))[0]),
@@ -279,4 +279,14 @@ function setOrder(body: Body, name: string, setting: Value): void {
       variable.type.kind === "BoolType" ? setting.code : c.choose([[setting.code, as(1n)]], as(0n)),
     ),
   );
+}
+
+/** The field that a false assertion is about: the first that it names. */
+function blame(body: Body, assertion: ast.Expression): string {
+  let found = "";
+  ast.some(assertion, (node) => {
+    if (node.kind === "Name" && body.scope.find(node.name)?.kind === "fields") found = node.name;
+    return found !== "";
+  });
+  return found ? `${body.title}.${found}` : body.title;
 }

@@ -96,7 +96,7 @@ function definition(
   const given = body.settle(found, node);
   const isKnown = isConstant(given) || given.code.kind === "Zero";
   if (operator === "::=")
-    return isKnown ? bind(unit.named(given, name.name)) : { kind: "expression", node, scope };
+    return isKnown ? bind(unit.named(given, name.name)) : computed(name, node, scope);
   const type = unit.asHeldBy(name.name, given.type, given.code.kind === "BytesLiteral");
   return shared(name.name, type, unit, () => {
     const initial = converted(body, given, type, node, "the value");
@@ -107,6 +107,22 @@ function definition(
     unit.report(fault, scope);
     throw fault;
   });
+}
+
+function computed(name: ast.Name, value: ast.Expression, scope: Scope): Binding {
+  const at = { start: name.start, end: name.end };
+  const node: ast.Fn = {
+    kind: "Fn",
+    ...at,
+    name,
+    parameters: [],
+    result: null,
+    body: [{ kind: "Return", ...at, value }],
+  };
+  return {
+    kind: "computed",
+    definition: { node, scope, owner: null, instances: {}, definitions: new Map() },
+  };
 }
 
 /** The other statements never run, but are checked. */

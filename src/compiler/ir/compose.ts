@@ -2,7 +2,7 @@
 
 import type { Span } from "../source/source-file.ts";
 import type * as ir from "./nodes.ts";
-import { BOOL, BYTES, SIZE, structType, U8 } from "./types.ts";
+import { BOOL, BYTES, SIZE, structType, TEXT, U8 } from "./types.ts";
 
 export const NOWHERE: Span = { start: 0, end: 0 };
 
@@ -26,6 +26,10 @@ export function truth(value: boolean): Expression {
 
 export function bytes(value: Uint8Array): ir.BytesLiteral {
   return { kind: "BytesLiteral", type: BYTES, start: 0, end: 0, value };
+}
+
+export function text(value: string): Expression {
+  return { kind: "TextLiteral", type: TEXT, start: 0, end: 0, value };
 }
 
 export function zero(type: ir.Type): Expression {

@@ -177,6 +177,11 @@ export function zeroOf(type: ir.Type, cx: Cx): string {
     cx.state.zeros = Math.max(cx.state.zeros, type.length);
     return `(kiln_bytes){kiln_zeros, ${type.length}}`;
   }
+  return zeroFunction(type, cx);
+}
+
+export function zeroFunction(type: ir.Type, cx: Cx): string {
+  const name = spell(type, cx);
   const fill = (place: string, part: ir.Type): string[] =>
     part.kind !== "UnionType" && hasFixedBytes(part)
       ? [`${place} = ${flat(cx.emit(zero(part)))};`]

@@ -12,8 +12,8 @@ import { walk } from "../../ir/walk.ts";
 import {
   banner,
   commentText,
+  hasFixedBytes,
   isPublicCodec,
-  mainOf,
   numeral,
   quoteBytes,
   sizeNote,
@@ -29,8 +29,10 @@ import {
   spell,
   tagOf,
   typeHelpers,
+  zeroFunction,
   zeroOf,
 } from "./containers.ts";
+import { mainFunction, publicCodec } from "./entry-points.ts";
 import { cFamily, implicit, octal, symbolOf } from "./family.ts";
 import { PUBLIC_TYPES, RUNTIME } from "./runtime.ts";
 import { LIBRARY } from "./words.ts";
@@ -96,14 +98,15 @@ export const c = defineBackend({
 
     BytesLiteral: ({ value }) => `KILN_BYTES(${quoteBytes(value, octal)})`,
     ArrayLiteral: (node, cx) => doc`(${cx.emit(node.type)})${initialiser(node, cx)}`,
-    StructLiteral: ({ type, fields }, cx) =>
-      fitted(
-        `(${spell(type, cx)}){`,
-        fields.length === 0
-          ? ["0"]
-          : fields.map(({ field, value }) => doc`.${cx.name(field)} = ${implicit(value, cx)}`),
-        "}",
-      ),
+    StructLiteral({ type, fields }, cx) {
+      const given = fields.filter(
+        ({ value }) => value.kind !== "Zero" || hasFixedBytes(value.type),
+      );
+      const members = given.map(
+        ({ field, value }) => doc`.${cx.name(field)} = ${nested(value, cx)}`,
+      );
+      return fitted(`(${spell(type, cx)}){`, members.length > 0 ? members : ["0"], "}");
+    },
     Zero: ({ type }, cx) => zeroOf(type, cx),
     Read: ({ variable }) => (variable.storage === "reference" ? `*${variable.name}` : pass),
     Member({ object, field }, cx) {
@@ -118,7 +121,7 @@ export const c = defineBackend({
         type.kind === "UnionType" && variant
           ? [
               `.tag = ${tagOf(type.declaration, variant, cx)}`,
-              doc`.as.${cx.name(variant)} = ${cx.emit(operand)}`,
+              doc`.as.${cx.name(variant)} = ${nested(operand, cx)}`,
             ]
           : ["true", implicit(operand, cx)];
       return fitted(`(${spell(type, cx)}){`, members, "}");
@@ -303,6 +306,15 @@ function contextOf(declared: ir.FunctionDeclaration, { program }: Cx): ir.Variab
   ];
 }
 
+/** GCC warns of a `{0}` inside other braces. */
+function nested(node: ir.Expression, cx: Cx): Doc {
+  const { type } = node;
+  const isBlank =
+    node.kind === "Zero" ||
+    (node.kind === "StructLiteral" && node.fields.every(({ value }) => value.kind === "Zero"));
+  return isBlank && type.kind === "StructType" ? zeroFunction(type, cx) : implicit(node, cx);
+}
+
 function giveUp({ state: { recovery } }: Cx): string {
   if (recovery) recovery.isUsed = true;
   return recovery ? `goto ${recovery.label};` : "return false;";
@@ -379,64 +391,4 @@ function bodies(node: ir.Program, cx: Cx): Doc {
     cx.wrap("programEnd", node),
   ];
   return [cx.runtime, typeHelpers(cx), rest];
-}
-
-function publicCodec(node: ir.FunctionDeclaration, cx: Cx): Doc {
-  const { state } = cx.program;
-  const type = cx.name(node.owner as ir.Struct);
-  const isDecoder = node.role === "decode";
-  const shared = state && node.effects.usesState ? spell(state.variable.type, cx) : "";
-  const subject = isDecoder
-    ? `${type} *value, kiln_bytes input`
-    : `const ${type} *value, kiln_bytes *output`;
-  const head = `bool ${cx.topLevelName(`${type}_${node.role}`)}(${subject}, kiln_arena *arena, kiln_error *error${shared && `, ${shared} *state`})`;
-  if (cx.phase === "prototypes") return `${head};\n`;
-  const context = shared ? "&io, state ? state : &initial" : "&io";
-  const lines: Doc[] = state && shared ? [doc`${shared} initial = ${cx.emit(state.initial)};`] : [];
-  if (isDecoder)
-    lines.push(
-      "kiln_stream io = kiln_reader(input, arena, error);",
-      `return ${cx.name(node)}(${context}, value);`,
-    );
-  else {
-    const { self, effects } = node;
-    lines.push('kiln_stream io = {.data = (const uint8_t *)"", .arena = arena, .error = error};');
-    if (effects.changesSelf) lines.push(`${type} copy = *value;`);
-    if (effects.changesSelf && self && ownsMemory(self.type))
-      lines.push(`if (!${detacher(self.type, cx)}(&io, &copy)) return false;`);
-    lines.push(
-      `if (!${cx.name(node)}(${effects.changesSelf ? "&copy" : "value"}, ${context})) return false;`,
-      "*output = (kiln_bytes){io.data, io.size};",
-      "return true;",
-    );
-  }
-  return doc`\n${head} ${braces(lines)}\n`;
-}
-
-function mainFunction(node: ir.Program, cx: Cx): Doc {
-  const main = mainOf(node);
-  if (main) return `\nint main(void) {\n    return (int)(${cx.name(main)}() & 0xff);\n}\n`;
-  if (!node.entry) return "";
-  const type = cx.name(node.entry);
-  const codec = (role: ir.Role, bytes: string): string => {
-    const usesState = cx
-      .methodsOf(node.entry as ir.Struct)
-      .some((each) => each.role === role && each.effects.usesState);
-    return `${cx.topLevelName(`${type}_${role}`)}(&kiln_value, ${bytes}, &arena, &error${usesState ? ", NULL" : ""})`;
-  };
-  return `
-int main(void) {
-    static ${type} kiln_value;
-    kiln_arena arena = {0};
-    kiln_error error = {"stdin", "cannot be read", 0};
-    kiln_bytes input, output;
-    bool ok = kiln_read_all(stdin, &arena, &input) &&
-              ${codec("decode", "input")} &&
-              ${codec("encode", "&output")};
-    if (ok) ok = fwrite(output.items, 1, output.length, stdout) == output.length && fflush(stdout) == 0;
-    else fprintf(stderr, "error: %s: %s (at byte %zu)\\n", error.field, error.message, error.offset);
-    kiln_arena_free(&arena);
-    return ok ? 0 : 1;
-}
-`;
 }

@@ -183,12 +183,10 @@ export const python = defineBackend({
       if (!node.statements) return "";
       const globals = new Set<string>();
       if (cx.program.language === "mc") {
-        const Store = ({ target }: ir.Store): void =>
-          void (
-            target.kind === "Read" &&
-            target.variable.storage === "global" &&
-            globals.add(cx.name(target.variable))
-          );
+        const Store = ({ target }: ir.Store): void => {
+          if (target.kind === "Read" && target.variable.storage === "global")
+            globals.add(cx.name(target.variable));
+        };
         walk(node, { Store }, { skip: ["expressions", "types"] });
       }
       const lines = [

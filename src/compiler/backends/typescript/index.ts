@@ -46,8 +46,7 @@ const RESERVED = words(`
   with yield`);
 const GLOBALS = words(`
   Array ArrayBuffer ArrayBufferLike BigInt BigInt64Array DataView Error Float64Array Infinity JSON
-  Math NaN Number Object Promise String Uint8Array consumed error exports pending process
-  require unread`);
+  Math NaN Number Object Promise String Uint8Array consumed error exports pending process require thread threads unread`);
 
 export const typescript = defineBackend({
   name: "typescript",
@@ -387,15 +386,18 @@ function mainCode(node: ir.Program, cx: Cx): Doc {
   const main = mainOf(node);
   if (main) {
     return `
-// Node's own limit on the stack is far below a native program's.
-host.getBuiltinModule("node:v8").setFlagsFromString("--stack-size=7000");
-Promise.resolve().then(() => {
+// Only a thread can have a stack as deep as a native program's.
+const threads = host.getBuiltinModule("node:worker_threads");
+if (threads.isMainThread && /\\.m?js$/.test(host.argv[1])) {
+  const thread = new threads.Worker(host.argv[1], { resourceLimits: { stackSizeMb: 64 } });
+  thread.on("exit", (status${flat(typed(": number", cx))}) => (host.exitCode = status));
+} else {
   try {
     host.exitCode = Number(${cx.name(main)}() & 0xffn);
   } finally {
     flush();
   }
-});
+}
 `;
   }
   if (!node.entry)

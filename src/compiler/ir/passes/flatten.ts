@@ -301,12 +301,7 @@ class Flattener {
   #guard(node: ir.Guard): Expression {
     const value = this.#settled(this.#value(node.operand));
     const zero = c.zero(value.type);
-    const message: Expression = {
-      kind: "TextLiteral",
-      type: TEXT,
-      ...c.NOWHERE,
-      value: failureOf(node, this.#source),
-    };
+    const message = c.text(failureOf(node, this.#source));
     const trap = c.run(c.call(TRAP, [message]));
     if (value.kind === "IntLiteral") {
       if (guard(value, node.below, node.failure, node) === value) return value;

@@ -8,7 +8,7 @@ import * as c from "../compose.ts";
 import { arithmetic, assume, compare, convert, exactly, offset } from "../integers.ts";
 import type * as ir from "../nodes.ts";
 import { ALIGNED, io, runtime, TRUNCATED, word } from "../stream.ts";
-import { BOOL, intType, listOf, SIZE, TEXT, U8, U32 } from "../types.ts";
+import { BOOL, intType, listOf, SIZE, U8, U32 } from "../types.ts";
 import { walk } from "../walk.ts";
 import { alignmentOf, callOf, ON_BOUNDARY, widthOf } from "./alignment.ts";
 
@@ -25,10 +25,6 @@ interface Group {
 
 const MAX_RUN_BYTES = 2 ** 16;
 const MAX_RUN_STEPS = 64;
-
-export function text(value: string): Expression {
-  return { kind: "TextLiteral", type: TEXT, start: 0, end: 0, value };
-}
 
 /** `mixed` is told of each field that is sure to change the packing inside a byte. */
 export function pack(
@@ -197,9 +193,9 @@ function packRun(statements: Body, groups: readonly Group[]): ir.Statement[] {
     first.kind === "Input"
       ? c.call(runtime.take, [
           c.integer(total),
-          text(steps.length > 1 ? fields.join(" ") : first.field),
+          c.text(steps.length > 1 ? fields.join(" ") : first.field),
         ])
-      : c.call(runtime.reserve, [c.integer(total), text(first.field)]);
+      : c.call(runtime.reserve, [c.integer(total), c.text(first.field)]);
 
   const moves = new Map<ir.Statement, Body>();
   let position = 0;
@@ -315,7 +311,7 @@ function moveBits(step: Step, isAligned: boolean): Body {
   if (bits % 8 === 0 && !isAligned && step.little !== step.lsb) {
     lsb = keep("lsb", { ...c.choose([[ALIGNED, step.little]], step.lsb), type: BOOL });
   }
-  const field = text(step.field);
+  const field = c.text(step.field);
   const sizes = bits > 32 ? [bits - 32, 32] : [bits];
   const [head, low] = [exactly(BigInt(bits - 32)), exactly(32n)];
   if (step.kind === "Output") {
@@ -348,7 +344,7 @@ function moveBits(step: Step, isAligned: boolean): Body {
 
 /** An Input's count is known to be a size. */
 function moveBytes(step: Step, count: Expression, isAligned: boolean): Body {
-  const field = text(step.field);
+  const field = c.text(step.field);
   const index = c.temporary("i", SIZE);
   const eachByte = (body: Body): ir.Statement => c.count(index, c.integer(0), count, body);
   if (step.kind === "Output") {

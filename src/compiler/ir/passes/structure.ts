@@ -9,13 +9,15 @@ import { io } from "../stream.ts";
 import { walk } from "../walk.ts";
 import { callOf } from "./alignment.ts";
 import { arraySetters } from "./array-setters.ts";
-import { cyclesOf } from "./call-graph.ts";
+import { calleesOf, cyclesOf } from "./call-graph.ts";
 import { flatten } from "./flatten.ts";
 import { pack } from "./pack.ts";
 import { reachable, tidy } from "./tidy.ts";
 
 /** Deep enough for real data, and within Python's default limit. */
 export const MAX_RECURSION = 256;
+/** A longer chain of calls counts toward that limit, even with no recursion. */
+const MAX_UNCOUNTED = 128;
 
 /** For a program of formats, whose functions it rewrites in place. */
 export function structureFormats(
@@ -26,9 +28,16 @@ export function structureFormats(
   for (const setter of arraySetters(functions)) functions.push(setter);
   for (const each of functions) each.statements = reachable(flatten(each, source));
   pack(functions, mixedPacking);
+  const heights = new Map<ir.FunctionDeclaration, number>();
   for (const group of cyclesOf(functions)) {
-    const members = new Set(group);
-    for (const each of group) each.statements = limitRecursion(each, members);
+    // A callee in this group has no height yet.
+    const isCounted = (callee: ir.FunctionDeclaration): boolean =>
+      (heights.get(callee) ?? Infinity) > MAX_UNCOUNTED;
+    const height =
+      1 +
+      group.flatMap(calleesOf).reduce((most, each) => Math.max(most, heights.get(each) ?? 0), 0);
+    for (const each of group) each.statements = limitRecursion(each, isCounted);
+    for (const each of group) heights.set(each, height);
     tidy(group, state?.variable);
   }
   return { ...program, globals: usedGlobals(program), isStructured: true };
@@ -72,14 +81,14 @@ function usedGlobals({ globals, functions }: ir.Program): ir.Global[] {
 
 function limitRecursion(
   { statements, owner, name }: ir.FunctionDeclaration,
-  cycle: ReadonlySet<ir.FunctionDeclaration>,
+  isCounted: (callee: ir.FunctionDeclaration) => boolean,
 ): readonly ir.Statement[] {
   const step = (operator: "+" | "-"): ir.Statement =>
     c.store(io.depth, offset(io.depth, operator, c.integer(1)));
   const guard = (body: readonly ir.Statement[]): ir.Statement[] =>
     body.flatMap((node) => {
       const callee = callOf(node)?.callee;
-      if (!callee || !cycle.has(callee)) return c.mapBodies(node, guard);
+      if (!callee?.statements || !isCounted(callee)) return c.mapBodies(node, guard);
       const hasRoom = compare("<", io.depth, c.integer(MAX_RECURSION));
       const check = c.assert(
         hasRoom,

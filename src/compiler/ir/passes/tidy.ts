@@ -74,15 +74,23 @@ function settled(node: ir.Statement): Body {
   return [c.placed(c.when(c.not(only.condition), otherwise), node)];
 }
 
+class Tally extends Map<ir.Variable, number> {
+  add(counted: ir.Variable, amount = 1): void {
+    const total = (this.get(counted) ?? 0) + amount;
+    if (total > 0) this.set(counted, total);
+    else this.delete(counted);
+  }
+}
+
 interface Usage {
   /** Stores to a whole variable do not count. */
-  readonly read: Set<ir.Variable>;
+  readonly read: Tally;
   readonly changed: Set<ir.Variable>;
   readonly effects: Mutable<ir.Effects>;
 }
 
 function usageOf(body: Body, state: ir.Variable | undefined): Usage {
-  const usage: Usage = { read: new Set(), changed: new Set(), effects: { ...NO_EFFECTS } };
+  const usage: Usage = { read: new Tally(), changed: new Set(), effects: { ...NO_EFFECTS } };
   const { read, changed, effects } = usage;
   const change = (place: ir.Expression): void => {
     const root = c.rootOf(place);
@@ -93,7 +101,7 @@ function usageOf(body: Body, state: ir.Variable | undefined): Usage {
     read.add(STREAM);
   };
   const handlers: Handlers<never> = {
-    Read: (node) => void read.add(node.variable),
+    Read: (node) => read.add(node.variable),
     Store({ target, value }, { visit }) {
       change(target);
       if (target.kind !== "Read" || target.variable.storage === "reference") visit(target);
@@ -180,23 +188,31 @@ function prune(declared: ir.FunctionDeclaration, state: ir.Variable | undefined)
     const isDead = (each: ir.Variable): boolean =>
       each.storage !== "global" && !usage.read.has(each);
     let isSmaller = false;
-    const sweep = (body: Body): Body =>
-      body.flatMap((node): Body => {
-        const target =
-          node.kind === "Store" && node.target.kind === "Read" ? node.target.variable : undefined;
-        const written = node.kind === "Let" ? node.variable : target;
-        if (!written || !isDead(written)) return [c.mapBodies(node, sweep)];
-        isSmaller = true;
-        const call = callOf(node);
-        // A built-in that only looks at the stream has no effect; MC's print and read.
-        const matters =
-          call &&
-          (call.callee.statements || call.callee.effects.fails || !call.callee.effects.usesStream);
-        return matters ? [c.placed(c.run(call), node)] : [];
-      });
-    const swept = sweep(declared.statements ?? []);
+    const forget = (node: ir.Read): void => usage.read.add(node.variable, -1);
+    const swept = (node: ir.Statement): Body => {
+      const isWhole =
+        node.kind === "Store" &&
+        node.target.kind === "Read" &&
+        node.target.variable.storage !== "reference";
+      const written =
+        node.kind === "Let" ? node.variable : isWhole ? c.rootOf(node.target) : undefined;
+      if (!written || !isDead(written)) return [c.mapBodies(node, sweep)];
+      isSmaller = true;
+      const call = callOf(node);
+      // A built-in that only looks at the stream has no effect; MC's print and read.
+      if (
+        call &&
+        (call.callee.statements || call.callee.effects.fails || !call.callee.effects.usesStream)
+      )
+        return [c.placed(c.run(call), node)];
+      walk((node as ir.Let).value, { Read: forget }, { skip: ["types"] });
+      return [];
+    };
+    // Going backwards, a whole chain of unused values goes in one sweep.
+    const sweep = (body: Body): Body => body.toReversed().flatMap(swept).reverse();
+    const rest = sweep(declared.statements ?? []);
     if (!isSmaller) return usage;
-    declared.statements = reachable(swept);
+    declared.statements = reachable(rest);
   }
 }
 
