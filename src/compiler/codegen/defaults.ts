@@ -7,7 +7,7 @@ import type { Context, Hooks, WrapperHooks } from "./backend.ts";
 import { braces, type Doc, doc, fitted, indent, join } from "./doc.ts";
 
 function operand(node: ir.Expression, cx: Context): Doc {
-  return node.kind === "Block" ? cx.emit(node) : cx.operand(node);
+  return node.kind === "Block" || node.kind === "Call" ? cx.emit(node) : cx.operand(node);
 }
 
 function list(nodes: readonly ir.Node[], cx: Context): Doc {

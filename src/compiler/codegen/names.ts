@@ -42,11 +42,11 @@ export interface NamingRules {
 
 type Test = (name: string) => boolean;
 
-/** A name that is taken gets a suffix from one counter, as in LLVM. */
+/** A name that is taken gets a number: its own after an escape, or else from one counter, as in LLVM. */
 class Scope {
   readonly #taken: Set<string>;
   readonly #isTakenOutside: Test | undefined;
-  #suffix = 0;
+  readonly #counts = new Map<string, number>();
 
   constructor(taken: readonly string[] = [], isTakenOutside?: Test) {
     this.#taken = new Set(taken);
@@ -56,7 +56,9 @@ class Scope {
   take(hint: string, escape = ""): string {
     let name = escape && !this.#taken.has(hint) && this.has(hint) ? hint + escape : hint;
     while (this.has(name)) {
-      name = hint + escape + ++this.#suffix;
+      const count = (this.#counts.get(escape && hint) ?? (escape ? 1 : 0)) + 1;
+      this.#counts.set(escape && hint, count);
+      name = hint + escape + count;
       // No suffix helps if it is the start of the name that is reserved.
       if (escape && this.#isTakenOutside?.(`${name}_0_0`)) name = `x${name}`;
     }

@@ -39,11 +39,13 @@ interface State {
 type Cx = Context<State>;
 
 const RESERVED = words(`
-  any arguments as async await bigint boolean break case catch class const continue debugger declare
-  default delete do else enum eval export extends false finally for function if implements import
-  in instanceof interface let never new null number object package private protected public return
-  static string super switch symbol this throw true try type typeof undefined unknown var void while
-  with yield`);
+  arguments await break case catch class const continue debugger default delete do else enum eval
+  export extends false finally for function if implements import in instanceof interface let new null
+  package private protected public return static super switch this throw true try typeof undefined
+  var void while with yield`);
+const TYPE_WORDS = words(`
+  abstract any as async bigint boolean declare infer keyof never number object readonly string symbol
+  type unique unknown`);
 const GLOBALS = words(`
   Array ArrayBuffer ArrayBufferLike BigInt BigInt64Array DataView Error Float64Array Infinity JSON
   Math NaN Number Object Promise String Uint8Array consumed error exports pending process require thread threads unread`);
@@ -61,6 +63,7 @@ export const typescript = defineBackend({
   methods: "after",
   naming: {
     library: [...RESERVED, ...GLOBALS, ...Object.keys(RUNTIME)],
+    notAtTopLevel: TYPE_WORDS,
     method(owner, name) {
       const [, verb = name, rest = ""] = /^([gs]et)_(.*)/.exec(name) ?? [];
       return joinWords(verb + owner.charAt(0).toUpperCase() + owner.slice(1), rest);

@@ -66,12 +66,33 @@ function settled(node: ir.Statement): Body {
   const otherwise = node.arms[certain]?.body ?? node.otherwise;
   const arms = node.arms
     .slice(0, certain < 0 ? undefined : certain)
-    .filter(({ condition }) => condition !== c.FALSE);
+    .filter(({ condition }) => condition !== c.FALSE)
+    .map(withoutRepeatedTest);
   while (otherwise.length === 0 && arms.at(-1)?.body.length === 0) arms.pop();
   const [only] = arms;
   if (!only) return otherwise;
   if (arms.length > 1 || only.body.length > 0) return [{ ...node, arms, otherwise }];
   return [c.placed(c.when(c.not(only.condition), otherwise), node)];
+}
+
+/** `if available(x):` is often followed by the check that x is there. */
+function withoutRepeatedTest(arm: ir.If["arms"][number]): ir.If["arms"][number] {
+  const [first] = arm.body;
+  const isRepeated = first?.kind === "Assert" && isSameTest(first.condition, arm.condition);
+  return isRepeated ? { ...arm, body: arm.body.slice(1) } : arm;
+}
+
+function isSameTest(a: ir.Expression, b: ir.Expression | undefined): boolean {
+  if (a.kind === "Read") return b?.kind === a.kind && a.variable === b.variable;
+  if (a.kind === "Member")
+    return b?.kind === a.kind && a.field === b.field && isSameTest(a.object, b.object);
+  if (a.kind === "Holds" || a.kind === "Unwrap")
+    return b?.kind === a.kind && a.variant === b.variant && isSameTest(a.operand, b.operand);
+  if (a.kind !== "Logical" || b?.kind !== a.kind || a.operator !== b.operator) return false;
+  return (
+    a.operands.length === b.operands.length &&
+    a.operands.every((each, index) => isSameTest(each, b.operands[index]))
+  );
 }
 
 class Tally extends Map<ir.Variable, number> {
