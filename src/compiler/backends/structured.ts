@@ -139,6 +139,11 @@ export function isPublicCodec({ role, parameters }: ir.FunctionDeclaration): boo
   return (role === "decode" || role === "encode") && parameters.length === 0;
 }
 
+/** Where a variable only points to its value, a store to this must change that value instead. */
+export function isReference(node: ir.Expression): boolean {
+  return node.kind === "Read" && node.variable.storage === "reference";
+}
+
 /** MC's `main`, or what runs its top-level expressions. */
 export function mainOf({ functions, language }: ir.Program): ir.FunctionDeclaration | undefined {
   return functions.find(

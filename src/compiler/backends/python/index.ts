@@ -17,6 +17,7 @@ import {
   DOES_NOT_FIT,
   helper,
   isPublicCodec,
+  isReference,
   mainOf,
   numeral,
   quoteBytes,
@@ -34,7 +35,7 @@ const KEYWORDS = words(`
   dataclasses staticmethod mro`);
 const BUILTINS = words(`
   CodecError OverflowError ValueError annotations bool bytearray bytes classmethod float getattr int
-  isinstance len list map max min object print range str super type`);
+  isinstance len list map max min object print range setattr str super type`);
 
 /** CPython's compiler refuses more. */
 const MAX_LOOPS = 20;
@@ -163,6 +164,8 @@ export const python = defineBackend({
           : "";
       return doc`${owner}${cx.name(callee)}(${join(argumentsOf(node, cx), ", ")})`;
     },
+    Store: ({ target, value }, cx) =>
+      isReference(target) ? doc`_assign(${cx.emit(target)}, ${cx.emit(value)})` : pass,
     CheckFit({ value, field, back }, cx) {
       const { type } = value;
       const [low, high] = type.kind === "IntType" ? rangeOf(type).map(numeral) : [];

@@ -143,6 +143,10 @@ class Stream:
         return type(value)(*map(_clone, [getattr(value, name) for name in value.__slots__]))
     return value`,
 
+  _assign: `def _assign(target, source) -> None:
+    for name in target.__slots__:
+        setattr(target, name, getattr(source, name))`,
+
   _signed:
     "def _signed(value: int, bits: int = 64) -> int:\n    half = 1 << bits - 1\n    return value if -half <= value < half else (value + half) % (2 * half) - half",
   _divide:

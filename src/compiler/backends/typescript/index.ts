@@ -17,6 +17,7 @@ import {
   DOES_NOT_FIT,
   helper,
   isPublicCodec,
+  isReference,
   mainOf,
   numeral,
   requireDefined,
@@ -216,7 +217,9 @@ export const typescript = defineBackend({
       return doc`${variable.assigned ? "let" : "const"} ${cx.name(variable)} = ${isOpen && cx.state.hasTypes ? [cx.operand(value), " as ", cx.emit(variable.type)] : cx.emit(value)};`;
     },
     Store: ({ target, value }, cx) =>
-      doc`${flat(cx.emit(target)).replace(/!$/, "")} = ${cx.emit(value)};`,
+      isReference(target)
+        ? doc`Object.assign(${cx.emit(target)}, ${cx.emit(value)});`
+        : doc`${flat(cx.emit(target)).replace(/!$/, "")} = ${cx.emit(value)};`,
     Fail: ({ field, message, back }, cx) =>
       `throw failure(io, ${cx.quote(field)}, ${cx.quote(message)}${back ? `, ${back}` : ""});`,
     CheckFit({ value, field, back }, cx) {
