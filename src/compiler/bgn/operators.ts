@@ -196,6 +196,12 @@ export function comparison(
 function contains(body: Body, { low, high, of }: Range, given: Value, at: Span): ir.Expression {
   const number = unwrapped(body, given, at);
   if (of && number.type !== of) mismatch(number.type, of, at);
+  if (
+    low?.code.kind === "IntLiteral" &&
+    high?.code.kind === "IntLiteral" &&
+    low.code.value > high.code.value
+  )
+    return c.FALSE;
   const code = of ? c.numberOf(number.code) : exact(number);
   const subject = value(
     of ? int(64, of.ir.declaration.base.signed) : number.type,

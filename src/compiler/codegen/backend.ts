@@ -39,8 +39,8 @@ export interface Context<State = unknown, Flag extends string = string> {
   name(named: Named): string;
   /** Takes a name for something that the IR does not have, such as a label. */
   fresh(hint: string): string;
-  /** Likewise at the top level, where equal hints give the same name. */
-  topLevelName(hint: string): string;
+  /** Likewise at the top level, where equal arguments give the same name. */
+  topLevelName(hint: string, purpose?: string): string;
   /** A string literal that holds `text`. */
   quote(text: string): string;
   /** Marks output that does not pass through the current node's result as coming from that node. */

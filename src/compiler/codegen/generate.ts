@@ -173,8 +173,8 @@ class Generator implements Context {
     return this.#names.fresh(hint);
   }
 
-  topLevelName(hint: string): string {
-    return this.#names.topLevel(hint);
+  topLevelName(hint: string, purpose = ""): string {
+    return this.#names.topLevel(hint, purpose);
   }
 
   located(doc: Doc): Doc {

@@ -193,9 +193,10 @@ export class Names {
     return this.#current.take(linkerSymbols ? short : legal(short), escape);
   }
 
-  topLevel(hint: string): string {
-    const name = this.#inModule.get(hint) ?? this.#module.take(hint, this.#rules.escape);
-    this.#inModule.set(hint, name);
+  topLevel(hint: string, purpose: string): string {
+    const key = `${purpose} ${hint}`;
+    const name = this.#inModule.get(key) ?? this.#module.take(hint, this.#rules.escape);
+    this.#inModule.set(key, name);
     return name;
   }
 }

@@ -165,7 +165,10 @@ export function detacher(type: ir.Type, cx: Cx): string {
 }
 
 export function tagOf(union: ir.Union, variant: ir.Variant | null, cx: Cx): string {
-  return cx.topLevelName(`${cx.name(union)}_${variant ? cx.name(variant) : "none"}`);
+  return cx.topLevelName(
+    `${cx.name(union)}_${variant ? cx.name(variant) : "none"}`,
+    `tag of ${cx.name(union)}`,
+  );
 }
 
 export function zeroOf(type: ir.Type, cx: Cx): string {

@@ -67,7 +67,7 @@ export const typescript = defineBackend({
     notAtTopLevel: TYPE_WORDS,
     method(owner, name) {
       const [, verb = name, rest = ""] = /^([gs]et)_(.*)/.exec(name) ?? [];
-      return joinWords(verb + owner.charAt(0).toUpperCase() + owner.slice(1), rest);
+      return joinWords(prefixed(verb, owner), rest);
     },
   },
   runtime: ({ state }) => runtimeOf(state.hasTypes),
@@ -131,6 +131,9 @@ export const typescript = defineBackend({
       variant
         ? [cx.emit(operand), typed(` as ${cx.name(variant.struct)}`, cx)]
         : [cx.operand(operand), typed("!", cx)],
+    // Without the assertion, the compiler would narrow the place that this is stored in.
+    Wrap: ({ operand, type, variant }, cx) =>
+      variant ? [cx.emit(operand), typed([" as ", cx.emit(type)], cx)] : pass,
     Holds: ({ operand, variant }, cx) =>
       variant
         ? doc`holds(${cx.emit(operand)}, "${cx.name(variant)}")`
@@ -359,8 +362,12 @@ export function publicName(
   struct: ir.Struct,
   cx: Pick<Cx, "name" | "topLevelName">,
 ): string {
-  const name = cx.name(struct);
-  return cx.topLevelName(verb + name.charAt(0).toUpperCase() + name.slice(1));
+  return cx.topLevelName(prefixed(verb, cx.name(struct)));
+}
+
+/** Changing the case would give `point` and `Point` one name. */
+function prefixed(verb: string, name: string): string {
+  return /^[A-Z]/.test(name) ? verb + name : `${verb}_${name}`;
 }
 
 function factoryOf(struct: ir.Struct, cx: Cx): string {
