@@ -68,6 +68,7 @@ export async function runWorker(
     await consumers.start();
     await announce(redis, card);
     log.info({ ...card, slots }, "ready");
+    if (accounting.warning) log.warn(accounting.warning);
     onReady();
 
     const beat = async (): Promise<void> => {

@@ -1,6 +1,6 @@
 # Copy this to .github/workflows/grade.yml in the assignment's repository, which holds the problem
 # in problem/ and the student's files in src/. Students can read that problem; to hide its tests,
-# upload it to a server and set KILN_URL and KILN_KEY for the last step.
+# upload it to a server and give the last step KILN_URL, KILN_KEY and its name as PROBLEM.
 #
 # Set the variable KILN_REPOSITORY to the OWNER/NAME of your copy of Kiln.
 name: Grade
@@ -25,4 +25,7 @@ jobs:
       - name: Set Kiln up
         run: npm run setup --prefix .kiln
       - name: Grade
-        run: node .kiln/dist/kiln.js grade problem src --report github
+        # The runner limits the stack, which a solution may need more of.
+        run: |
+          sudo prlimit --stack=:unlimited --pid=$$ || true
+          node .kiln/dist/kiln.js grade "${PROBLEM:-problem}" src --report github

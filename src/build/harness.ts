@@ -10,7 +10,7 @@ import type { BuildRequest } from "./request.ts";
 import { checkDistinct, type HashedFile, type Source, sortFiles } from "./sources.ts";
 
 /** What a submission's only source is called when its own name will not do. */
-const SOLUTION = "solution";
+export const SOLUTION = "solution";
 
 /** The harness's files replace the submission's of the same name. */
 export function withHarness(

@@ -29,7 +29,8 @@ export function linkerDiagnostics(
     source = sources[Number(OBJECT.exec(line)?.[1])] ?? source;
     if (!source || found.size === MAX_DIAGNOSTICS) break;
     const [fault, kind, symbol = ""] = ABOUT_SYMBOL.exec(line) ?? [];
-    const warning = /warning: (.*)/.exec(line)?.[1];
+    // gold says the one that is left out of every program with sanitizers.
+    const warning = /warning: (?!Cannot export local symbol)(.*)/.exec(line)?.[1];
     if (fault && !found.has(fault)) {
       const isMissing = kind === "undefined reference to";
       const imported = isMissing ? imports.find((each) => each.symbol === symbol) : undefined;

@@ -1,18 +1,21 @@
 // A built program, with all that a sandbox needs to run it.
 
-import type { Diagnostic, Result } from "../compiler/source/diagnostic.ts";
+import { type Diagnostic, fileError, type Result } from "../compiler/source/diagnostic.ts";
+import { quote } from "../compiler/source/wording.ts";
 import { PLAIN_VIEW, type View } from "../sandbox/lane-policy.ts";
 import { RUN_FILES } from "../sandbox/run.ts";
-import { type SharedFile, share } from "../sandbox/staging.ts";
+import { type Shared, type SharedFile, share } from "../sandbox/staging.ts";
 import { staticBytesOf } from "../toolchain/elf.ts";
 import { SANITIZE } from "../toolchain/flags.ts";
 import { installationOf } from "../toolchain/installed.ts";
 import type { Language } from "../toolchain/languages.ts";
 import type { Builder } from "./builder.ts";
+import { entriesOf } from "./entry.ts";
 import { forSubmitter } from "./harness.ts";
 import type { BuildRequest } from "./request.ts";
-import { mainOf, unpackFolder } from "./scripted.ts";
-import type { HashedFile } from "./sources.ts";
+import { unpackFolder } from "./scripted.ts";
+import { type HashedFile, hashed } from "./sources.ts";
+import type { StepResult } from "./steps.ts";
 
 export interface Program {
   readonly language: Language;
@@ -27,7 +30,7 @@ export interface Program {
   readonly isSanitized: boolean;
   /** The number of lines in each of the submitter's own files, if it is sanitized. */
   readonly sourceLines: ReadonlyMap<string, number>;
-  /** An interpreted language is checked only once it has failed, which spares the others a start. */
+  /** An interpreted language is checked only once it has complained of one, which spares the others a start. */
   findSyntaxErrors(): Promise<readonly Diagnostic[]>;
 }
 
@@ -40,24 +43,32 @@ export function usesSanitizers({ flags, sources }: BuildRequest): boolean {
   );
 }
 
+type Launch = Pick<Program, "view" | "files" | "script" | "variables" | "staticBytes">;
+
 export async function buildProgram(
   builder: Builder,
   request: BuildRequest,
   signal?: AbortSignal,
 ): Promise<Result<Program>> {
   const { language, sources, headers, data } = request;
-  const shared = ({ name, content, sha256 }: HashedFile): SharedFile => ({
-    name,
-    content: share(content, sha256),
-  });
   const built =
     language.dialect || language.build ? await builder.build(request, signal) : undefined;
   const diagnostics = forSubmitter(built?.diagnostics ?? [], request);
   if (built && !built.value) return { diagnostics };
 
+  const launch =
+    built?.value && !language.run
+      ? native(request, share(built.value, built.blob?.sha256), builder)
+      : await scripted(request, built);
+  if (typeof launch === "string") {
+    const { name, givenName = name } = sources[0];
+    return { diagnostics: [fileError(givenName, "no-entry-point", launch)] };
+  }
   const isSanitized = usesSanitizers(request);
   const own = isSanitized ? [...sources, ...headers].filter(({ isHarness }) => !isHarness) : [];
-  const common = {
+  const program: Program = {
+    ...launch,
+    script: `${language.environment ?? ""}\n${launch.script}`,
     language,
     data: data.map(shared),
     isSanitized,
@@ -67,27 +78,49 @@ export async function buildProgram(
     findSyntaxErrors: async () =>
       language.check ? forSubmitter(await builder.check(request, signal), request) : [],
   };
-  if (built?.value && !language.run) {
-    const native = {
-      ...(isSanitized
-        ? sanitized(builder.tools.toolchain.llvm)
-        : { view: PLAIN_VIEW, variables: {}, script: "" }),
-      files: [{ name: EXECUTABLE, content: share(built.value, built.blob?.sha256) }],
-      // Only C's kind of program has its arrays there; Go's runtime reserves some for itself.
-      staticBytes: language.dialect ? staticBytesOf(built.value) : 0,
-    };
-    const script = `${native.script}exec ${RUN_FILES}/${EXECUTABLE} "$@"`;
-    return { value: { ...common, ...native, script }, diagnostics };
+  return { value: program, diagnostics };
+}
+
+function shared({ name, content, sha256 }: HashedFile): SharedFile {
+  return { name, content: share(content, sha256) };
+}
+
+function native(request: BuildRequest, executable: Shared, { tools }: Builder): Launch {
+  const plain = { view: PLAIN_VIEW, variables: {}, script: "" };
+  const { script, ...rest } = usesSanitizers(request) ? sanitized(tools.toolchain.llvm) : plain;
+  return {
+    ...rest,
+    script: `${script}exec ${RUN_FILES}/${EXECUTABLE} "$@"`,
+    files: [{ name: EXECUTABLE, content: executable }],
+    // Only C's kind of program has its arrays there; Go's runtime reserves some for itself.
+    staticBytes: request.language.dialect ? staticBytesOf(executable.read()) : 0,
+  };
+}
+
+/** Gives the reason instead, if there is no telling where the program starts. */
+async function scripted(
+  request: BuildRequest,
+  built: StepResult | undefined,
+): Promise<Launch | string> {
+  const { language, sources, headers, data } = request;
+  const files = built ? unpackFolder(built) : [...sources, ...headers, ...data].map(shared);
+  const [entry, rival] = entriesOf(request);
+  if (rival && !built) {
+    return `both ${quote(entry.name)} and ${quote(rival.name)} could start the program; call the one that does main${language.extensions[0]}`;
   }
+  const main = language.mainOf ? language.mainOf(files, entry.name) : entry.name;
+  if (main === undefined) return "the program has no `main`";
+  const companions = Object.entries(language.companions ?? {}).map(([name, text]) =>
+    shared(hashed(name, Buffer.from(text))),
+  );
   const { tool, paths, identity } = await installationOf(language);
-  const scripted = {
+  return {
     view: { id: identity, readOnly: paths, hasProc: true },
-    files: built ? unpackFolder(built) : [...sources, ...headers, ...data].map(shared),
+    files: [...files, ...companions],
     script: language.run ?? "",
-    variables: { TOOL: tool, PROGRAM: RUN_FILES, MAIN: mainOf(request).name },
+    variables: { TOOL: tool, PROGRAM: RUN_FILES, MAIN: main },
     staticBytes: 0,
   };
-  return { value: { ...common, ...scripted }, diagnostics };
 }
 
 /** The leak checker would need ptrace. The symbolizer turns addresses into lines. */

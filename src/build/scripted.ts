@@ -7,11 +7,12 @@ import { preamble } from "../sandbox/shell.ts";
 import { type InputFile, type SharedFile, share } from "../sandbox/staging.ts";
 import { ToolchainError } from "../toolchain/discover.ts";
 import { type Installed, installationOf } from "../toolchain/installed.ts";
-import { type Language, stemOf } from "../toolchain/languages.ts";
+import type { Language } from "../toolchain/languages.ts";
 import { scriptDiagnostics } from "../toolchain/script-messages.ts";
-import { OUTPUT } from "../toolchain/tools.ts";
+import { OUTPUT, PIPED } from "../toolchain/tools.ts";
+import { entriesOf } from "./entry.ts";
 import type { BuildRequest } from "./request.ts";
-import { identify, type Source } from "./sources.ts";
+import { identify } from "./sources.ts";
 import type { StepResult } from "./steps.ts";
 import type { ToolSteps } from "./tool-steps.ts";
 
@@ -27,18 +28,6 @@ export function unpackFolder({ value, blob }: StepResult, prefix = ""): SharedFi
   }));
 }
 
-/** The source that starts the program: a harness's before the submission's, and `main` before others. */
-export function mainOf({ sources, language }: BuildRequest): Source {
-  const isCalledMain = ({ name }: Source): boolean => /^(__)?main(__)?$/i.test(stemOf(name));
-  const isEntry = ({ content }: Source): boolean =>
-    language.entry?.test(content.toString()) ?? false;
-  const harness = sources.filter(({ isHarness }) => isHarness);
-  const among = (some: readonly Source[]): Source | undefined =>
-    some.find(isCalledMain) ?? some.find(isEntry);
-  if (sources.length === 1) return sources[0];
-  return among(harness) ?? among(sources) ?? harness[0] ?? sources[0];
-}
-
 export async function runScript(
   steps: ToolSteps,
   request: BuildRequest,
@@ -47,30 +36,35 @@ export async function runScript(
 ): Promise<StepResult> {
   const { language, sources, headers, optimize } = request;
   const installed = await installationOf(language);
-  const main = mainOf(request).name;
+  const [main] = entriesOf(request);
+  const { nameOfStdin } = language;
+  const piped = main.isHarness && nameOfStdin ? main.content : undefined;
   const variables = {
     TOOL: installed.tool,
-    MAIN: main,
+    MAIN: piped ? "-" : main.name,
     OUT: OUTPUT,
     OPTIMIZE: `${optimize}`,
     PREPARED: `${SOURCES}/${PREPARED}`,
   };
-  const script =
-    preamble(
-      variables,
-      sources.map(({ name }) => name),
-    ) + language[step];
+  const names = sources.map(({ name }) => name);
+  const script = `${preamble(variables, names)}${piped ? `exec <${PIPED}\n` : ""}${language[step]}`;
   const files = [...sources, ...headers];
   return steps.cached([step, installed.identity, script, identify(files)], signal, async () => {
     const prepared = step === "build" ? await prepare(steps, language, installed, signal) : [];
+    const staged = [...files.filter((file) => !piped || file !== main), ...prepared];
     const makesFolder = step === "check" || language.run !== undefined;
-    const result = await steps.tools.script(installed, script, [...files, ...prepared], {
+    const ended = await steps.tools.script(installed, script, staged, {
       signal,
       makesFolder,
+      piped,
     });
+    const result = {
+      ...ended,
+      log: piped && nameOfStdin ? ended.log.replaceAll(nameOfStdin, main.name) : ended.log,
+    };
     const said = scriptDiagnostics(language, result.log, files);
     const isEmpty = result.kind === "succeeded" && !result.output;
-    return steps.conclude(isEmpty ? { ...result, kind: "rejected" } : result, main, said);
+    return steps.conclude(isEmpty ? { ...result, kind: "rejected" } : result, main.name, said);
   });
 }
 

@@ -104,6 +104,7 @@ async function checkRunning(settings: Settings): Promise<void> {
       ({ method }) => `runs are measured by ${method}`,
     );
     if (!accounting) return;
+    if (accounting.warning) console.log(`note  ${accounting.warning}`);
     if (accounting.reason) {
       console.log(
         `note  no cgroup can be had (${accounting.reason}), so a program of several processes is measured less exactly`,

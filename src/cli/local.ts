@@ -35,6 +35,11 @@ export async function locally<T>(
   };
   for (const signal of SIGNALS) process.on(signal, interrupt);
   try {
+    void judge.executor.runner.open().then(
+      ({ warning }) => warning && console.error(`kiln: warning: ${warning}`),
+      // The work meets the same fault.
+      () => {},
+    );
     return await work({ judge, cache, signal: interrupted.signal });
   } finally {
     await judge.close();

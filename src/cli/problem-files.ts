@@ -2,7 +2,7 @@
 
 import { basename, resolve } from "node:path";
 import { plural } from "../compiler/source/wording.ts";
-import { MAX_PROBLEM_MIB, readProblem } from "../judge/packages/read-problem.ts";
+import { PROBLEM_BOUNDS, readProblem } from "../judge/packages/read-problem.ts";
 import { readTree, type Tree } from "../judge/packages/tree.ts";
 import type { Problem } from "../judge/problem.ts";
 import { type Settlement, settle, settled } from "../judge/references.ts";
@@ -18,7 +18,7 @@ export function nameOf(path: string): string {
 }
 
 export function readProblemFiles(path: string): Promise<Tree> {
-  return readTree(path, MAX_PROBLEM_MIB).catch((error: unknown) => {
+  return readTree(path, PROBLEM_BOUNDS).catch((error: unknown) => {
     throw usageError(`cannot read the problem ${path}: ${reasonOf(error)}`);
   });
 }

@@ -2,7 +2,7 @@
 
 import * as fs from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
-import { MAX_SUBMISSION_MIB, submittedIn } from "../judge/packages/submitted.ts";
+import { SUBMISSION_BOUNDS, submittedIn } from "../judge/packages/submitted.ts";
 import { inNaturalOrder, isLitter, isZip, readTree, TreeError } from "../judge/packages/tree.ts";
 import type { InputFile } from "../sandbox/staging.ts";
 import { readSettings } from "../settings.ts";
@@ -42,7 +42,9 @@ export function studentsIn(folder: string): Student[] {
   try {
     entries = fs
       .readdirSync(folder, { withFileTypes: true })
-      .filter(({ name }) => !isLitter(name.replace(/^-+/, "")));
+      .filter(
+        ({ name }) => !isLitter(name.replace(/^-+/, "")) && !/^readme(\.md|\.txt)?$/i.test(name),
+      );
   } catch (error) {
     throw usageError(`cannot read the class ${folder}: ${reasonOf(error)}`);
   }
@@ -55,6 +57,8 @@ export function studentsIn(folder: string): Student[] {
     const read = async (): ReturnType<Student["read"]> => {
       // It could lead to the answers, or to another student's work.
       if (entry.isSymbolicLink()) throw new TreeError("it is a link, which is not followed");
+      if (!fs.existsSync(join(folder, entry.name)))
+        throw new Error("its name is not UTF-8; rename it");
       return readSubmission(join(folder, entry.name));
     };
     // Two submissions of one student each keep their row.
@@ -64,7 +68,7 @@ export function studentsIn(folder: string): Student[] {
 }
 
 async function readSubmission(path: string): ReturnType<Student["read"]> {
-  const tree = await readTree(path, MAX_SUBMISSION_MIB);
+  const tree = await readTree(path, SUBMISSION_BOUNDS);
   const [lone] = isZip(path) || fs.statSync(path).isDirectory() ? [] : tree.files.values();
   // Here the file's name is the student's, and need not be one that a compiler can take.
   const name = basename(path).replace(/^[-@]|[\p{Cc}\\]/gu, "_");

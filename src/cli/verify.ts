@@ -18,13 +18,13 @@ export async function verifyCommand(path: string): Promise<void> {
     const { references = [] } = problem;
     if (references.length === 0)
       throw usageError("the problem has no solutions; put one in submissions/accepted/");
-    const progress = process.stderr.isTTY ? new Progress(references.length) : undefined;
+    const progress = new Progress(references.length);
     const found: Finding[] = [];
     for (const reference of references) {
       found.push(await verify(local.judge, problem, reference, local.signal));
-      progress?.advance();
+      progress.advance();
     }
-    progress?.close();
+    progress.close();
     return found;
   });
 

@@ -15,7 +15,7 @@ import { readAll } from "./submission.ts";
 import type { Checkers } from "./trial.ts";
 
 const LIMITS = { cpuMs: 60_000, wallMs: 200_000, memoryMiB: 2048 };
-const FLAGS = ["-I.", "-w", "-std=gnu17", "-std=gnu++20"];
+const FLAGS = ["-I.", "-w", "-Wno-implicit-function-declaration", "-std=gnu17", "-std=gnu++20"];
 
 export async function buildCheckers(
   builder: Builder,

@@ -3,6 +3,7 @@
 import { availableParallelism } from "node:os";
 import pLimit, { type LimitFunction } from "p-limit";
 import type { Program } from "../build/program.ts";
+import { SCRATCH_MIB } from "../sandbox/lane-policy.ts";
 import { RUN_FILES, type RunResult, type RunSpec } from "../sandbox/run.ts";
 import type { Runner } from "../sandbox/runner.ts";
 import { preamble } from "../sandbox/shell.ts";
@@ -202,22 +203,40 @@ const SIGNALS: Readonly<Record<string, string>> = {
   SIGTRAP: "it reached code with undefined behaviour, such as a missing return",
 };
 
+const NATIVE_OUT_OF_MEMORY =
+  /^ +what\(\): +std::bad_alloc$|^SUMMARY: AddressSanitizer: (allocation-size-too-big|out-of-memory)/m;
+/** Runtimes ignore SIGXFSZ, and report the error instead. */
+const OUT_OF_SPACE = /\b(file too large|no space left on device)\b/i;
+
+function lastWords({ stderr }: Pick<Execution, "stderr">): string {
+  return stderr.subarray(-16_384).toString();
+}
+
+export function complainsOfSyntax(run: Execution): boolean {
+  return (
+    run.verdict === "runtime_error" && /(syntax|indentation|tab|parse) ?error/i.test(lastWords(run))
+  );
+}
+
 function causeOf(
   { exceeded, exitCode, signal, cpuMs, stderr }: RunResult,
   invocation: Invocation,
 ): [Verdict, string?] {
   const { program, limits, forbidsFiles } = invocation;
-  const outOfMemory = program.language.outOfMemory ?? /^ +what\(\): +std::bad_alloc$/m;
-  const saysOutOfMemory =
-    !exceeded && exitCode !== 0 && outOfMemory.test(stderr.subarray(-16_384).toString());
-  if (exceeded === "memory" || saysOutOfMemory)
+  const said = !exceeded && exitCode !== 0 ? lastWords({ stderr }) : "";
+  if (exceeded === "memory" || (program.language.outOfMemory ?? NATIVE_OUT_OF_MEMORY).test(said)) {
     return ["memory_limit", `it needed more than ${limits.memoryMiB} MiB of memory`];
+  }
   if (exceeded === "output")
     return ["output_limit", `it printed more than ${limits.outputKiB} KiB`];
-  if (exceeded === "file" && forbidsFiles)
-    return ["runtime_error", "it wrote to a file, which this problem does not allow"];
-  if (exceeded === "file")
-    return ["output_limit", `it wrote a file of more than ${limits.outputKiB} KiB`];
+  if (exceeded === "file" || OUT_OF_SPACE.test(said)) {
+    return forbidsFiles
+      ? ["runtime_error", "it wrote to a file, which this problem does not allow"]
+      : [
+          "output_limit",
+          `it wrote more than ${limits.outputKiB} KiB to a file, or ${SCRATCH_MIB} MiB to all`,
+        ];
+  }
   if (cpuMs > cpuLimitOf(invocation) || exceeded === "cpu")
     return ["time_limit", `it used more than ${cpuLimitOf(invocation)} ms of CPU time`];
   if (exceeded === "wall") {

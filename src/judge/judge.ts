@@ -12,13 +12,13 @@ import { share } from "../sandbox/staging.ts";
 import { NotInstalledError } from "../toolchain/installed.ts";
 import type { Languages } from "../toolchain/languages.ts";
 import { buildCheckers } from "./checkers.ts";
-import { Executor } from "./executor.ts";
+import { complainsOfSyntax, Executor } from "./executor.ts";
 import { type Limits, resolveLimits } from "./limits.ts";
 import { type Problem, ProblemError, testsOf } from "./problem.ts";
 import { type Grade, notRun, type RunOutcome, type Verdict } from "./results.ts";
 import { runTests, skipped } from "./scoring.ts";
 import { requestFor, type Submission } from "./submission.ts";
-import { type Checkers, tryTest } from "./trial.ts";
+import { type Checkers, type Sitting, tryTest } from "./trial.ts";
 
 export interface RunOptions {
   readonly stdin: Uint8Array;
@@ -37,7 +37,7 @@ export class Judge {
   readonly builder: Builder;
   readonly languages: Languages;
   readonly executor: Executor;
-  readonly #checkers = new WeakMap<Problem["root"], Promise<Checkers>>();
+  readonly #checkers = new WeakMap<object, Promise<Checkers>>();
 
   constructor(builder: Builder, languages: Languages, mayUseCgroups: boolean) {
     const { slots } = builder.tools;
@@ -58,7 +58,7 @@ export class Judge {
       { program, limits, args, stdin: share(stdin) },
       signal,
     );
-    const errors = execution.verdict === "runtime_error" ? await program.findSyntaxErrors() : [];
+    const errors = complainsOfSyntax(execution) ? await program.findSyntaxErrors() : [];
     return errors.length > 0
       ? { ...notRun("compile_error"), diagnostics: errors }
       : { ...execution, diagnostics };
@@ -99,7 +99,9 @@ export class Judge {
     if (!program) return unjudged(problem, verdictOfBuild(diagnostics), diagnostics);
 
     const { executor } = this;
-    const sitting = {
+    let mayBeMalformed = false;
+    const sitting: Sitting = {
+      onRun: (run) => (mayBeMalformed ||= complainsOfSyntax(run)),
       executor,
       problem,
       program,
@@ -110,14 +112,11 @@ export class Judge {
     await executor.runner.prepare(program.view, testsOf(problem.root).length);
     const tally = await runTests(problem.root, {
       width: executor.width,
-      stopsOnFailure: options.stopsOnFailure ?? problem.stopsOnFailure ?? false,
+      stopsOnFailure: problem.stopsOnFailure || options.stopsOnFailure || false,
       signal,
       tryTest: (test, stop) => tryTest(sitting, test, stop),
     });
-    const hasCrashed = tally.tests.some(
-      ({ verdict }) => verdict === "runtime_error" || verdict === "judge_error",
-    );
-    const errors = hasCrashed ? await program.findSyntaxErrors() : [];
+    const errors = mayBeMalformed ? await program.findSyntaxErrors() : [];
     return errors.length > 0
       ? unjudged(problem, "compile_error", errors)
       : { ...tally, diagnostics };
@@ -125,10 +124,10 @@ export class Judge {
 
   /** Throws a ProblemError if one does not build. */
   checkersOf(problem: Problem): Promise<Checkers> {
-    const built =
-      this.#checkers.get(problem.root) ?? buildCheckers(this.builder, this.languages, problem);
-    this.#checkers.set(problem.root, built);
-    built.catch(() => this.#checkers.delete(problem.root));
+    const key = problem.checker ?? problem.interactor ?? problem;
+    const built = this.#checkers.get(key) ?? buildCheckers(this.builder, this.languages, problem);
+    this.#checkers.set(key, built);
+    built.catch(() => this.#checkers.delete(key));
     return built;
   }
 

@@ -58,6 +58,8 @@ export interface Reference {
   /** Its overall verdict decides, as groups may forgive a failed test. */
   readonly isJudgedAsWhole?: boolean;
   readonly setsTimeLimit: boolean;
+  /** Why it cannot be run here. */
+  readonly obstacle?: string | undefined;
 }
 
 export interface Timing {

@@ -7,13 +7,15 @@ import { NotInstalledError } from "../toolchain/installed.ts";
 import { timeMultiplierOf } from "./executor.ts";
 import type { Judge } from "./judge.ts";
 import { RANGES, resolveLimits } from "./limits.ts";
-import { type Problem, ProblemError, type Reference, testsOf } from "./problem.ts";
+import { type Problem, ProblemError, plainGroup, type Reference, testsOf } from "./problem.ts";
 import type { Grade } from "./results.ts";
-import { readAll, requestFor } from "./submission.ts";
+import { namesOf, readAll, requestFor } from "./submission.ts";
 
 /** What settling found, which is kept so that the limit does not move from one day to the next. */
 export interface Settlement {
   readonly cpuMs: number;
+  /** Stands for the maximum, where the checker's scores have none. */
+  readonly bestScore?: number;
   /** From the solutions, rather than stated or the default. */
   readonly isDerived?: true;
   readonly notes: readonly string[];
@@ -26,8 +28,14 @@ export interface Finding {
   readonly grade?: Grade;
 }
 
-export function settled(problem: Problem, { cpuMs, notes }: Settlement): Problem {
-  return { ...problem, limits: { ...problem.limits, cpuMs }, notes: [...problem.notes, ...notes] };
+export function settled(problem: Problem, { cpuMs, bestScore, notes }: Settlement): Problem {
+  const root = bestScore === undefined ? problem.root : { ...problem.root, maxScore: bestScore };
+  return {
+    ...problem,
+    root,
+    limits: { ...problem.limits, cpuMs },
+    notes: [...problem.notes, ...notes],
+  };
 }
 
 function withTimeLimit(problem: Problem, cpuMs: number): Problem {
@@ -39,14 +47,15 @@ function withTimeLimit(problem: Problem, cpuMs: number): Problem {
 async function gradeReference(
   judge: Judge,
   problem: Problem,
-  { files }: Reference,
+  reference: Reference,
   signal?: AbortSignal,
 ): Promise<Grade | string> {
+  if (reference.obstacle) return reference.obstacle;
   try {
     return await judge.gradeOrThrow(
       problem,
-      { files: readAll(files) },
-      { reveals: true, stopsOnFailure: false, signal },
+      { files: readAll(reference.files) },
+      { reveals: true, signal },
     );
   } catch (error) {
     if (error instanceof NotInstalledError) return error.message;
@@ -55,32 +64,52 @@ async function gradeReference(
   }
 }
 
-/** Checks that the problem can be judged with, and finds its time limit. */
-export async function settle(
-  judge: Judge,
-  problem: Problem,
-  signal?: AbortSignal,
-): Promise<Settlement> {
+/** Gives notes on what it passes over. */
+async function checkUsable(judge: Judge, problem: Problem): Promise<string[]> {
   await judge.checkersOf(problem);
   // Reading a file is what finds a wrong encoding.
   for (const { input, answer } of testsOf(problem.root)) {
     for (const file of [input, answer]) file.read();
     await endOfTurn();
   }
-  const { timing, limits, references = [] } = problem;
-  const { cpuMs: stated } = resolveLimits(limits);
-  if (!timing || limits.cpuMs !== undefined) return { cpuMs: stated, notes: [] };
+  const known = judge.languages.all.flatMap(namesOf);
+  const { languages, harnesses = new Map<string, unknown>() } = problem;
+  if (languages && !languages.some((name) => known.includes(name))) {
+    throw new ProblemError(
+      `the problem takes only ${languages.join(", ")}; Kiln knows ${judge.languages.ids.join(", ")}`,
+    );
+  }
+  const named = [
+    ...(languages ?? []),
+    ...[...harnesses.keys()].filter((name) => name !== "default").map((name) => `include/${name}`),
+  ];
+  return named
+    .filter((name) => !known.includes(name.replace("include/", "")))
+    .map((name) => `skipped ${name}, which names no language here`);
+}
 
-  const notes: string[] = [];
-  const times: number[] = [];
-  const patient = withTimeLimit(problem, RANGES.cpuMs.most / timing.multiplier);
+/** Checks that the problem can be judged with, and finds what it leaves to its solutions. */
+export async function settle(
+  judge: Judge,
+  problem: Problem,
+  signal?: AbortSignal,
+): Promise<Settlement> {
+  const notes = await checkUsable(judge, problem);
+  const { root, limits, references = [] } = problem;
+  const { cpuMs: stated } = resolveLimits(limits);
+  const timing = limits.cpuMs === undefined ? problem.timing : undefined;
+  const isUnbounded = root.maxScore === undefined && testsOf(root).some((test) => test.isUnbounded);
+  if (!timing && !isUnbounded) return { cpuMs: stated, notes };
+
+  const passed: { cpuMs: number; score: number }[] = [];
+  const patient = timing ? withTimeLimit(problem, RANGES.cpuMs.most / timing.multiplier) : problem;
   for (const reference of references.filter(({ setsTimeLimit }) => setsTimeLimit)) {
     const grade = await gradeReference(judge, patient, reference, signal);
     if (typeof grade === "string") notes.push(`skipped ${reference.name}: ${grade}`);
     else if (grade.verdict === "judge_error")
       throw new ProblemError(`on ${reference.name}, ${firstFailure(grade)}`);
     else if (breachOf(reference, grade))
-      notes.push(`${reference.name} does not count for the time limit: ${firstFailure(grade)}`);
+      notes.push(`${reference.name} does not count: ${firstFailure(grade)}`);
     else {
       const request = requestFor(problem, { files: readAll(reference.files) }, judge.languages);
       const multiplier = timeMultiplierOf({
@@ -88,24 +117,31 @@ export async function settle(
         isSanitized: usesSanitizers(request),
       });
       const finished = grade.tests.filter(({ verdict }) => verdict !== "time_limit");
-      times.push(Math.max(1, ...finished.map(({ cpuMs }) => cpuMs)) / multiplier);
+      passed.push({
+        cpuMs: Math.max(1, ...finished.map(({ cpuMs }) => cpuMs)) / multiplier,
+        score: grade.score,
+      });
     }
   }
-  if (times.length === 0) {
+  if (passed.length === 0) {
+    const lacks = [
+      timing && `the time limit is the default, ${stated} ms`,
+      isUnbounded && "a score has no maximum but itself",
+    ];
     return {
       cpuMs: stated,
       notes: [
         ...notes,
-        `no accepted solution ran here, so the time limit is the default, ${stated} ms`,
+        `no accepted solution ran here, so ${lacks.filter(Boolean).join(", and ")}`,
       ],
     };
   }
-  const cpuMs = Math.ceil((Math.max(...times) * timing.multiplier) / timing.stepMs) * timing.stepMs;
-  return {
-    cpuMs: Math.min(Math.max(Math.round(cpuMs), RANGES.cpuMs.least), RANGES.cpuMs.most),
-    isDerived: true,
-    notes,
-  };
+  const most = (field: "cpuMs" | "score"): number => Math.max(...passed.map((each) => each[field]));
+  const derived = timing
+    ? Math.ceil((most("cpuMs") * timing.multiplier) / timing.stepMs) * timing.stepMs
+    : stated;
+  const cpuMs = Math.min(Math.max(Math.round(derived), RANGES.cpuMs.least), RANGES.cpuMs.most);
+  return { cpuMs, ...(isUnbounded && { bestScore: most("score") }), isDerived: true, notes };
 }
 
 /** Does this solution get what its folder promises? The problem must be settled. */
@@ -116,15 +152,33 @@ export async function verify(
   signal?: AbortSignal,
 ): Promise<Finding> {
   const { name, required } = reference;
-  const grade = await gradeReference(judge, problem, reference, signal);
+  const grade = await gradeReference(
+    judge,
+    { ...problem, stopsOnFailure: false },
+    reference,
+    signal,
+  );
   if (typeof grade === "string") return { name, status: "skipped", detail: grade };
   let detail = breachOf(reference, grade);
   const margin = problem.timing?.margin ?? 1;
-  if (!detail && margin > 1 && required.length === 1 && required[0] === "time_limit") {
+  if (!detail && margin > 1 && required.join() === "time_limit") {
+    const slow = new Set(
+      grade.tests.filter(({ verdict }) => verdict === "time_limit").map((test) => test.name),
+    );
+    const root = plainGroup(
+      "",
+      testsOf(problem.root).filter((test) => slow.has(test.name)),
+    );
     const generous = withTimeLimit(problem, resolveLimits(problem.limits).cpuMs * margin);
-    const again = await gradeReference(judge, generous, reference, signal);
+    const again = await gradeReference(
+      judge,
+      { ...generous, root, stopsOnFailure: true },
+      reference,
+      signal,
+    );
     const isStillSlow =
-      typeof again !== "string" && again.tests.some(({ verdict }) => verdict === "time_limit");
+      typeof again !== "string" &&
+      again.tests.some(({ verdict }) => verdict === "time_limit" || verdict === "skipped");
     if (!isStillSlow) detail = `it is too slow, but not by the margin of ${margin} times the limit`;
   }
   return { name, status: detail ? "failed" : "ok", detail, grade };

@@ -21,7 +21,7 @@ export function readAll(files: readonly SharedFile[]): InputFile[] {
   return files.map(({ name, content }) => ({ name, content: content.read() }));
 }
 
-function namesOf({ id, aliases = [] }: Language): string[] {
+export function namesOf({ id, aliases = [] }: Language): string[] {
   return [id, ...aliases];
 }
 
@@ -32,7 +32,11 @@ export function requestFor(
 ): BuildRequest {
   const { optimize, flags, maxCodeKiB, harnesses } = problem;
   const complete = [...files, ...companionOfHeaders(problem, files, languages)];
-  const request = resolveProgram(complete, { language, optimize, flags }, languages);
+  const request = resolveProgram(
+    complete,
+    { language: language ?? demanded(problem, complete, languages), optimize, flags },
+    languages,
+  );
   const names = namesOf(request.language);
   if (problem.languages && !names.some((name) => problem.languages?.includes(name))) {
     throw new RequestError(
@@ -47,6 +51,20 @@ export function requestFor(
   }
   const harness = [...names, "default"].map((name) => harnesses?.get(name)).find(Boolean);
   return withHarness(request, readAll(harness ?? []), languages);
+}
+
+/** A problem that takes `cpp-gcc` and not `cpp` means its C++ files for GCC. */
+function demanded(
+  { languages: taken = [] }: Problem,
+  files: readonly InputFile[],
+  languages: Languages,
+): string | undefined {
+  const suits = (id: string, name: string): boolean =>
+    languages.get(id)?.extensions.includes(extensionOf(name)) ?? false;
+  const unusual = files.filter(({ name }) => !taken.includes(languages.ofFile(name)?.id ?? ""));
+  return taken.find(
+    (id) => languages.get(id)?.dialect && unusual.some(({ name }) => suits(id, name)),
+  );
 }
 
 /** A submission may be only headers, for the harness to include. An empty source gives it a language. */

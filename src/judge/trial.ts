@@ -25,6 +25,7 @@ export interface Sitting extends Checkers {
   readonly limits: Limits;
   /** The reader keeps the problem, and may see all of it. */
   readonly reveals: boolean;
+  readonly onRun: (run: Executed) => void;
 }
 
 /** There is no judgement if the run itself failed. */
@@ -54,6 +55,7 @@ export async function tryTest(
     pass = await tryPass(sitting, { ...test, input }, feedback, signal);
   }
   const { run, judgement } = pass;
+  sitting.onRun(run);
   const verdict = judgement?.verdict ?? run.verdict;
   const score =
     judgement?.score ?? (verdict === "accepted" ? test.points : (test.pointsIfFailed ?? 0));

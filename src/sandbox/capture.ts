@@ -15,10 +15,12 @@ export function openPipe(path: string): { reader: number; writer: number } {
 export class Capture {
   readonly #finishers: (() => Buffer)[];
   readonly #onFlood: () => void;
-  #room: number;
+  readonly #maxBytes: number;
+  /** How much has been written so far. */
+  size = 0;
 
   constructor(paths: readonly string[], maxBytes: number, onFlood: () => void) {
-    this.#room = maxBytes;
+    this.#maxBytes = maxBytes;
     this.#onFlood = onFlood;
     this.#finishers = paths.map((path) => this.#read(path));
   }
@@ -32,9 +34,9 @@ export class Capture {
     const { reader, writer } = openPipe(path);
     const chunks: Buffer[] = [];
     const keep = (chunk: Buffer): void => {
-      if (this.#room > 0) chunks.push(chunk.subarray(0, this.#room));
-      this.#room -= chunk.length;
-      if (this.#room < 0) this.#onFlood();
+      if (this.size < this.#maxBytes) chunks.push(chunk.subarray(0, this.#maxBytes - this.size));
+      this.size += chunk.length;
+      if (this.size > this.#maxBytes) this.#onFlood();
     };
     const socket = new Socket({ fd: reader, writable: false }).on("data", keep);
     return () => {

@@ -94,8 +94,12 @@ function laneScript(view: View, cgroups: Cgroups | undefined): string {
       ["--cap-drop", "ALL", "--uid", "1000", "--gid", "1000", "--seccomp", "5"],
       ["--die-with-parent", "--new-session", "--as-pid-1", "--dev-bind", BOX, "/"],
       ["--size", `${SCRATCH_MIB * 2 ** 20}`, "--tmpfs", SCRATCH, "--chdir", SCRATCH],
+      // The scratch folder has just covered these.
+      view.readOnly
+        .filter((path) => path.startsWith(`${SCRATCH}/`))
+        .flatMap((path) => ["--ro-bind", BOX + path, path]),
       view.hasProc ? ["--proc", "/proc"] : [],
-      ["--", `${LANE}/time`, "-f", "%x %U %S %M", SHELL, "-c", start.join("\n"), "kiln"],
+      ["--", `${LANE}/time`, "-f", "%x %U %S %M %R", SHELL, "-c", start.join("\n"), "kiln"],
     ].flat(),
   );
   const groups = joins.map(

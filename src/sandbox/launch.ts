@@ -1,10 +1,11 @@
 // Starts bubblewrap, never as root.
 
 import { type ChildProcess, spawn } from "node:child_process";
-import { statSync } from "node:fs";
-import { dirname } from "node:path";
+import { realpathSync, statSync } from "node:fs";
+import { dirname, relative } from "node:path";
 import { maskingInherited } from "./inherited.ts";
-import { UNPRIVILEGED_ID } from "./policy.ts";
+import { SHELL, UNPRIVILEGED_ID } from "./policy.ts";
+import { commandLine } from "./shell.ts";
 
 /** A fault of the sandbox itself, and never of the program in it. */
 export class SandboxError extends Error {}
@@ -15,9 +16,12 @@ export function launch(
   mounted: readonly string[],
   streams: readonly ("ignore" | "pipe")[],
 ): ChildProcess {
-  const passage = passageTo(mounted);
-  const id = passage.length > 0 ? undefined : UNPRIVILEGED_ID;
-  return spawn("bwrap", [...passage, ...args], {
+  const passage = UNPRIVILEGED_ID === undefined ? "" : passageTo(mounted);
+  const id = passage ? undefined : UNPRIVILEGED_ID;
+  const [program, ...before] = passage
+    ? ["unshare", "--mount", SHELL, "-ec", passage, "bwrap"]
+    : ["bwrap"];
+  return spawn(program, [...before, ...args], {
     stdio: maskingInherited(streams),
     cwd: "/",
     env: { PATH: process.env.PATH },
@@ -32,18 +36,29 @@ export function launch(
  * The user that root hands its sandboxes to cannot walk through root's home, where pyenv and rustup
  * install. So root first makes a mount namespace in which that home is open and holds nothing else.
  */
-function passageTo(paths: readonly string[]): string[] {
-  if (UNPRIVILEGED_ID === undefined) return [];
-  const behind = paths.filter(closedFolderAbove);
-  if (behind.length === 0) return [];
-  const closed = new Set(behind.flatMap((path) => closedFolderAbove(path) ?? []));
-  return [
-    ["--die-with-parent", "--dev-bind", "/", "/"],
-    [...closed].flatMap((folder) => ["--tmpfs", folder]),
-    behind.flatMap((path) => ["--dir", dirname(path), "--ro-bind", path, path]),
-    ["--", "setpriv", `--reuid=${UNPRIVILEGED_ID}`, `--regid=${UNPRIVILEGED_ID}`, "--clear-groups"],
-    ["bwrap"],
-  ].flat();
+function passageTo(paths: readonly string[]): string {
+  const closed = [...new Set(paths.flatMap((path) => closedFolderAbove(path) ?? []))];
+  const steps = closed.flatMap((folder) => [
+    // The working folder stays the real one, beneath what is mounted over it.
+    ["cd", folder],
+    ["mount", "-t", "tmpfs", "-o", "mode=755", "kiln", folder],
+    ...paths
+      .filter((path) => closedFolderAbove(path) === folder)
+      .flatMap((path) => [
+        statSync(path).isDirectory() ? ["mkdir", "-p", path] : ["install", "-D", "/dev/null", path],
+        [
+          "mount",
+          "--no-canonicalize",
+          "--rbind",
+          `./${relative(folder, realpathSync(path))}`,
+          path,
+        ],
+      ]),
+  ]);
+  if (steps.length === 0) return "";
+  // bubblewrap ends up as Kiln's own child, and so dies with it.
+  const user = `--reuid=${UNPRIVILEGED_ID} --regid=${UNPRIVILEGED_ID} --clear-groups`;
+  return `umask 022\n${steps.map(commandLine).join("\n")}\ncd /; exec setpriv ${user} bwrap "$@"`;
 }
 
 /** The outermost, if there is one. */

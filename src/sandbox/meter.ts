@@ -12,6 +12,7 @@ export interface Usage {
 export interface Rusage {
   readonly cpuMs: number;
   readonly residentKiB: number;
+  readonly faults: number;
 }
 
 export interface Meter {
@@ -20,6 +21,10 @@ export interface Meter {
   sample(init: () => number | undefined): Usage;
   total(rusage: Rusage): Usage;
 }
+
+const PAGE_KIB = 4;
+/** More than a runtime maps of its own files. */
+const LIBRARIES_KIB = 64 * 1024;
 
 export class PollingMeter implements Meter {
   /** A program can take about 10 MiB in this time. */
@@ -50,10 +55,14 @@ export class PollingMeter implements Meter {
     return this.#note(cpuMs, ownKiB);
   }
 
-  /** The peak may have come between two samples. */
-  total({ cpuMs, residentKiB }: Rusage): Usage {
-    const mappedKiB = Math.max(this.#mappedKiB, this.#inputKiB);
-    return this.#note(cpuMs, Math.max(residentKiB - mappedKiB, Math.min(residentKiB, 1024)));
+  /**
+   * The peak may have come between two samples. It includes mapped files, but those come in by many
+   * pages at a time, whereas each page of its own costs a fault, unless it is a huge one.
+   */
+  total({ cpuMs, residentKiB, faults }: Rusage): Usage {
+    const byFaults = Math.min(residentKiB - this.#mappedKiB, PAGE_KIB * faults);
+    const atLeast = residentKiB - this.#inputKiB - Math.max(this.#mappedKiB, LIBRARIES_KIB);
+    return this.#note(cpuMs, Math.max(byFaults, atLeast));
   }
 
   #note(cpuMs: number, memoryKiB: number): Usage {

@@ -32,20 +32,28 @@ export function descendantsOf(pid: number): number[] {
   return childrenOf(pid).flatMap((child) => [child, ...descendantsOf(child)]);
 }
 
-/** Its own, and that of the children which it has waited for. */
-export function cpuMsOf(pid: number): number {
-  const stat = read(`${pid}/stat`);
-  const times = stat
-    .slice(stat.lastIndexOf(")") + 2)
-    .split(" ", 15)
-    .slice(11);
-  return MS_PER_TICK * times.reduce((sum, ticks) => sum + Number(ticks), 0);
+/** The fields from the state on. */
+function statOf(path: string): string[] {
+  const stat = read(`${path}/stat`);
+  return stat.slice(stat.lastIndexOf(")") + 2).split(" ");
 }
 
-/** How long its threads were ready to run, but found no free core. */
-export function waitedMsOf(pid: number): number {
-  const waits = threadsOf(pid).map((thread) => read(`${thread}/schedstat`).split(" ")[1]);
-  return waits.reduce((sum, nanoseconds) => sum + Number(nanoseconds ?? 0) / 1e6, 0);
+/** Its own, and that of the children which it has waited for. */
+export function cpuMsOf(pid: number): number {
+  return (
+    MS_PER_TICK *
+    statOf(`${pid}`)
+      .slice(11, 15)
+      .reduce((sum, ticks) => sum + Number(ticks), 0)
+  );
+}
+
+/** Whether it or a descendant is running, or waits only for a core. */
+export function hasRunnableThread(pid: number): boolean {
+  return (
+    threadsOf(pid).some((thread) => statOf(thread)[0] === "R") ||
+    childrenOf(pid).some(hasRunnableThread)
+  );
 }
 
 export interface ResidentKiB {

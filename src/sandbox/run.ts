@@ -8,7 +8,7 @@ import { HUGE_BYTES, LANE, SCRATCH_MIB, type View } from "./lane-policy.ts";
 import { SandboxError } from "./launch.ts";
 import { type Meter, PollingMeter, type Rusage } from "./meter.ts";
 import { SCRATCH } from "./policy.ts";
-import { childrenOf, descendantsOf, kill, waitedMsOf } from "./process-tree.ts";
+import { childrenOf, hasRunnableThread, kill } from "./process-tree.ts";
 import { Scratch } from "./scratch.ts";
 import { type InputFile, type Shared, type SharedFile, stage } from "./staging.ts";
 
@@ -57,6 +57,7 @@ export interface RunResult {
 
 /** However busy the machine is, a run holds its place for at most this many times its wall limit. */
 const PATIENCE = 30;
+const PIPE_BYTES = 64 * 1024;
 const NOTHING = Buffer.alloc(0);
 
 export class Run {
@@ -67,8 +68,6 @@ export class Run {
   #exceeded: Exceeded | undefined;
   #isStopped = false;
   #isRunning = false;
-  #cpuMs = 0;
-  #waitedMs = 0;
 
   /** The lane must be ready. */
   constructor(lane: Lane, spec: RunSpec) {
@@ -94,7 +93,7 @@ export class Run {
     const pipes = (partner ? ["stderr"] : ["stderr", "stdout"]).map((name) => `${folder}/${name}`);
     const capture = new Capture(pipes, limits.outputKiB * 1024, () => this.#exceed("output"));
     const start = performance.now();
-    const watch = this.#watch(start);
+    const watch = this.#watch(start, capture);
     try {
       let output: Buffer[];
       let report: string;
@@ -134,28 +133,31 @@ export class Run {
     // GNU time counts as a process.
     return `${backstops.join("\n")}
       ulimit -p ${limits.processes + 1}
-      ulimit -s ${limits.stackMiB ? limits.stackMiB * 1024 : "unlimited"} 2>&-
-      export PATH=/usr/bin HOME=${SCRATCH} LANG=C.UTF-8
+      ulimit -s ${limits.stackMiB ? limits.stackMiB * 1024 : "unlimited"} 2>&- || ulimit -s "$(ulimit -Hs)"
+      export PATH=/usr/bin HOME=${SCRATCH} USER=kiln LANG=C.UTF-8
       {\n${script}\n} ${input} >${LANE}/stdout 2>${LANE}/stderr`;
   }
 
-  #watch(start: number): NodeJS.Timeout {
+  #watch(start: number, capture: Capture): NodeJS.Timeout {
     const { limits } = this.#spec;
     const { intervalMs } = this.#meter;
-    let [last, stalledMs] = [start, 0];
+    let [last, captured, asleepMs] = [start, 0, 0];
     const look = (): void => {
       const now = performance.now();
-      // While Kiln itself is held up, so is a program that writes to it.
-      stalledMs += Math.max(0, now - last - 2 * intervalMs);
-      last = now;
+      // A program that has filled its pipe waits for Kiln, and so does any while Kiln is held up.
+      const isPrinting = capture.size - captured >= PIPE_BYTES / 2;
+      const partner = this.#partner;
+      if (!isPrinting && !this.#wantsCore() && !(partner && partner.#wantsCore()))
+        asleepMs += Math.min(now - last, 2 * intervalMs);
+      [last, captured] = [now, capture.size];
       const { cpuMs, isOutOfMemory } = this.#meter.sample(this.#lane.init);
-      this.#cpuMs = cpuMs;
-      const overdueMs = now - start - limits.wallMs;
+      // What the clock would show on a machine that had nothing else to do.
+      const wallMs = Math.min(now - start, asleepMs + cpuMs);
       if (this.#isStopped) this.stop();
       else if (isOutOfMemory) this.#exceed("memory");
       else if (cpuMs > limits.cpuMs) this.#exceed("cpu");
-      else if (overdueMs > PATIENCE * limits.wallMs) this.#exceed("wall");
-      else if (overdueMs > 0 && overdueMs > stalledMs + this.#excusedMs()) this.#exceed("wall");
+      else if (wallMs > limits.wallMs || now - start > PATIENCE * limits.wallMs)
+        this.#exceed("wall");
     };
     return setInterval(() => {
       try {
@@ -167,19 +169,9 @@ export class Run {
     }, intervalMs);
   }
 
-  #excusedMs(): number {
-    const partner = this.#partner;
-    return this.#waitedForCore() + (partner ? partner.#cpuMs + partner.#waitedForCore() : 0);
-  }
-
-  #waitedForCore(): number {
+  #wantsCore(): boolean {
     const init = this.#isRunning ? this.#lane.init() : undefined;
-    const waits = init === undefined ? [] : descendantsOf(init).map(waitedMsOf);
-    this.#waitedMs = Math.max(
-      this.#waitedMs,
-      waits.reduce((sum, ms) => sum + ms, 0),
-    );
-    return this.#waitedMs;
+    return init !== undefined && hasRunnableThread(init);
   }
 
   #exceed(limit: Exceeded): void {
@@ -212,10 +204,10 @@ export class Run {
 interface Report extends Rusage, Pick<RunResult, "exitCode" | "signal"> {}
 
 const REPORT =
-  /^(?:Command (?:terminated by signal (\d+)|exited .*)\n)?(\d+) (\S+) (\S+) (\d+)\nover\n$/;
+  /^(?:Command (?:terminated by signal (\d+)|exited .*)\n)?(\d+) (\S+) (\S+) (\d+) (\d+)\nover\n$/;
 
 function parseReport(text: string, stderr: Buffer): Report {
-  const [isSound, signal, status, user, system, resident] = REPORT.exec(text) ?? [];
+  const [isSound, signal, status, user, system, resident, faults] = REPORT.exec(text) ?? [];
   if (!isSound) {
     // Only if the program never ran are these the shell's words.
     const said = text.startsWith("did not start") ? `${stderr.toString()}did not start` : text;
@@ -229,5 +221,6 @@ function parseReport(text: string, stderr: Buffer): Report {
     signal: signal ? (name ?? `SIG${signal}`) : null,
     cpuMs: 1000 * (Number(user) + Number(system)),
     residentKiB: Number(resident),
+    faults: Number(faults),
   };
 }

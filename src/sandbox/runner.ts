@@ -8,11 +8,14 @@ import { Lane } from "./lane.ts";
 import { PLAIN_VIEW, type View } from "./lane-policy.ts";
 import { SandboxError } from "./launch.ts";
 import { Run, type RunResult, type RunSpec } from "./run.ts";
+import { liftStackLimit } from "./stack.ts";
 
 export interface Accounting {
   readonly method: "cgroup v1" | "cgroup v2" | "polling";
   /** Why there is no cgroup. */
   readonly reason?: string;
+  /** What would make a verdict wrong here. */
+  readonly warning?: string | undefined;
 }
 
 export interface Conversation {
@@ -47,7 +50,10 @@ export class Runner {
 
   /** Proves that a sandbox starts, and leaves it waiting. */
   open(): Promise<Accounting> {
-    this.#accounting ??= this.#chooseAccounting();
+    this.#accounting ??= liftStackLimit().then(async (warning) => ({
+      ...(await this.#chooseAccounting()),
+      warning,
+    }));
     return this.#accounting;
   }
 

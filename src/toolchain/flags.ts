@@ -21,6 +21,7 @@ const ALLOWED: readonly (readonly [RegExp, Audience])[] = [
   [/^-D[A-Za-z_]\w*(\([\w, .]*\))?(=\P{Cc}*)?$/u, "c-family"],
   [/^-U[A-Za-z_]\w*$/, "c-family"],
   [/^-I(?![^]*\.\.)[\w.][\w./+-]*$/, "c-family"],
+  [/^-W(no-)?(error=)?(implicit-function-declaration|implicit-int|int-conversion)$/, "c"],
   [/^-W[a-z][\w+=-]*$/, "c-family"],
   [/^-(w|W|pedantic|pedantic-errors|pthread|g[0-3]?|gline-tables-only|ffreestanding)$/, "c-family"],
   [new RegExp(`^-f(no-)?(${FEATURES})$`), "c-family"],

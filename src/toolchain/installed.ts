@@ -19,6 +19,9 @@ export interface Installed {
 
 export class NotInstalledError extends Error {}
 
+/** Many of Debian's programs, such as awk and cc, are links that lead through here. */
+const ALTERNATIVES = "/etc/alternatives";
+
 const found = new WeakMap<Language, Promise<Installed>>();
 
 export function installationOf(language: Language): Promise<Installed> {
@@ -39,7 +42,7 @@ async function find(language: Language): Promise<Installed> {
   );
   const [version = "", tool = "", ...others] = stdout.split("\n").map((line) => line.trim());
   if (!tool.startsWith("/") || !existsSync(tool)) throw missing();
-  const wanted = [...new Set([tool, ...others])].filter(
+  const wanted = [...new Set([tool, ...others, ALTERNATIVES])].filter(
     (path) => path.startsWith("/") && existsSync(path),
   );
   const exposing = wanted.find((path) => isWithin(homedir(), realpathSync(path)));

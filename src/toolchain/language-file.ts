@@ -43,10 +43,17 @@ function readEntry(fields: Fields): Partial<Language> {
   };
   const entry = {
     ...Object.fromEntries(
-      ["title", "toolName", "find", "prepare", "build", "check", "run", "sample"].map((key) => [
-        key,
-        fields.text(key),
-      ]),
+      [
+        "title",
+        "toolName",
+        "find",
+        "prepare",
+        "build",
+        "check",
+        "run",
+        "environment",
+        "sample",
+      ].map((key) => [key, fields.text(key)]),
     ),
     extensions: fields.words("extensions")?.map((each) => each.toLowerCase().replace(/^\.?/, ".")),
     aliases: fields.words("aliases"),

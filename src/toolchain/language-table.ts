@@ -1,5 +1,6 @@
 // The languages that Kiln comes with. Those with a `find` script are on where it succeeds.
 
+import { mainClassOf, publicClassOf } from "./java.ts";
 import { type Language, Languages } from "./languages.ts";
 
 const CPP_EXTENSIONS = [".cpp", ".cc", ".cxx", ".c++"] as const;
@@ -14,17 +15,13 @@ function findGcc(program: string): string {
     [ "$home" = /usr ] || printf '%s\\n' "$home/lib" "$home/lib64" "$home"/*-linux-gnu`;
 }
 
-/** A public class must be in a file of its name, which a student's `alice.java` is not. */
-function publicJavaClass(text: string): string | undefined {
-  const token =
-    /\/\/.*|\/\*[^]*?(?:\*\/|$)|"(?:\\.|[^"\\\n])*"?|'\\?.'|[{}]|\bpublic\s+(?:(?:final|abstract)\s+){0,2}(?:class|interface|enum|record)\s+([\p{L}\p{N}_$]{1,200})/gu;
-  let depth = 0;
-  for (const [word, name] of text.matchAll(token)) {
-    if (name && depth === 0) return name;
-    depth += word === "{" ? 1 : word === "}" ? -1 : 0;
-  }
-  return undefined;
-}
+/** Node queues what it writes to a pipe, and `process.exit` would drop that. */
+const BLOCKING_OUTPUT = `for (const name of ["stdout", "stderr"]) {
+  const { get } = Object.getOwnPropertyDescriptor(process, name);
+  let stream;
+  const blocking = () => stream ?? ((stream = get.call(process))._handle?.setBlocking(true), stream);
+  Object.defineProperty(process, name, { get: blocking });
+}`;
 
 const TABLE: readonly Language[] = [
   {
@@ -70,7 +67,7 @@ const TABLE: readonly Language[] = [
     title: "Python",
     toolName: "python",
     extensions: [".py", ".py3"],
-    aliases: ["python3"],
+    aliases: ["python3", "py"],
     find: `python3 -I -S -c 'import os, sys; tool = os.path.realpath(sys.executable)
 print(sys.version.split()[0], tool, os.path.dirname(os.path.dirname(os.__file__)), sep="\\n")'`,
     check: `LD_LIBRARY_PATH=\${TOOL%/bin/*}/lib exec "$TOOL" -I -S -W ignore -c 'import sys
@@ -91,34 +88,36 @@ for name in sys.argv[1:]:
     find: `tool=$(readlink -f "$(command -v javac)"); home=\${tool%/bin/*}
       sed -n 's/^JAVA_VERSION="\\(.*\\)"/\\1/p' "$home/release" | grep .
       printf '%s\\n' "$home/bin/java" "$home" /etc/java-*`,
-    // The class that starts the program need not be named after its file.
     build: `mkdir "$OUT"
-      "\${TOOL}c" -J-XX:+UseSerialGC -J-XX:TieredStopAtLevel=1 -J-XX:-UsePerfData -J-Xmx1g -J-Xss64m \\
-        -proc:none -encoding UTF-8 -d "$OUT" "$@" || exit
-      file=\${MAIN##*/}; cd "$OUT"
-      { find . -name "\${file%.*}.class"; find . -name '*.class' | sort; } | while read -r class; do
-        grep -qaF "$file" "$class" && grep -qaP '\\x00\\x04main' "$class" && echo "\${class%.class}" && break
-      done | cut -c3- | grep . >main-class || { echo "$MAIN:1: error: there is no main method"; exit 1; }`,
+      exec "\${TOOL}c" -J-XX:+UseSerialGC -J-XX:TieredStopAtLevel=1 -J-XX:-UsePerfData -J-Xmx1g -J-Xss64m \\
+        -proc:none -encoding UTF-8 -d "$OUT" "$@"`,
     // The old generation alone is as large as the limit, so one array may fill it.
-    run: `read -r class <"$PROGRAM/main-class"
-      exec "$TOOL" -XX:+UseSerialGC -XX:ActiveProcessorCount=2 -XX:-UsePerfData -Xmn32m -Xmx$((MEMORY_MIB + 32))m -Xss64m \\
-        -XX:+ExitOnOutOfMemoryError -XX:+DisplayVMOutputToStderr -Xlog:disable -Dfile.encoding=UTF-8 -cp "$PROGRAM" "$class" "$@"`,
+    run: `exec "$TOOL" -XX:+UseSerialGC -XX:ActiveProcessorCount=2 -XX:-UsePerfData -Xmn32m -Xmx$((MEMORY_MIB + 32))m -Xss64m \\
+        -XX:+ExitOnOutOfMemoryError -XX:+DisplayVMOutputToStderr -Xlog:disable -Dfile.encoding=UTF-8 -cp "$PROGRAM" "$MAIN" "$@"`,
     messages: /^(?<file>\S.*?):(?<line>\d+): (?<severity>error|warning): (?<message>.*)/gm,
     entry: /\bvoid\s+main\s*\(/,
     outOfMemory: /^Terminating due to java\.lang\.OutOfMemoryError/m,
     extraMemoryMiB: 128,
     extraThreads: 24,
-    stemOf: publicJavaClass,
+    stemOf: publicClassOf,
+    mainOf: mainClassOf,
     sample: "public class Main { public static void main(String[] a) { System.out.println(42); } }",
   },
   {
     id: "javascript",
     title: "JavaScript",
     toolName: "node",
+    aliases: ["js"],
     extensions: [".js", ".mjs", ".cjs"],
     find: `node -p '[process.versions.node, process.execPath, "/usr/share/nodejs"].join("\\n")'`,
-    check: `for file; do "$TOOL" --check "$file" || exit; done`,
-    run: `exec "$TOOL" --max-old-space-size=$MEMORY_MIB --stack-size=65000 "$PROGRAM/$MAIN" "$@"`,
+    // Node checks a .js file that turns out to be a module only if it is told so.
+    check: `for file; do
+        "$TOOL" --check "$file" || exit
+        grep -qE '^(import|export) ' "$file" || continue
+        "$TOOL" --input-type=module --check <"$file" 2>/tmp/said || { printf /src/%s "$file"; tail -c +8 /tmp/said; exit 1; }
+      done`,
+    companions: { "@blocking.cjs": BLOCKING_OUTPUT },
+    run: `exec "$TOOL" --max-old-space-size=$MEMORY_MIB --stack-size=65000 --require "$PROGRAM/@blocking.cjs" "$PROGRAM/$MAIN" "$@"`,
     messages: /^\/src\/(?<file>.+):(?<line>\d+)\n(?:.*\n){0,3}?(?<message>SyntaxError: .*)/gm,
     entry: /\bstdin\b|readFileSync\(0/,
     outOfMemory: /^FATAL ERROR: .* out of memory$|^RangeError: Array buffer allocation failed/m,
@@ -139,9 +138,11 @@ for name in sys.argv[1:]:
         bufio container/heap container/list fmt io/ioutil log math/big math/rand regexp sort || exit
       rm -f "$OUT/trim.txt"`,
     build: `cp -Rs "$PREPARED" /tmp/cache
-      GOCACHE=/tmp/cache CGO_ENABLED=0 GOMAXPROCS=2 GO111MODULE=off exec "$TOOL" build -ldflags='-s -w' -o "$OUT" "$@"`,
+      GOCACHE=/tmp/cache CGO_ENABLED=0 GOMAXPROCS=2 GO111MODULE=off exec "$TOOL" build -buildmode=exe -ldflags='-s -w' -o "$OUT" "$@"`,
     messages: /^(?:\.\/)?(?<file>\S.*?):(?<line>\d+):(?<column>\d+): (?<message>.*)/gm,
     outOfMemory: /^fatal error: (runtime: )?out of memory/m,
+    // Left alone, the collector lets the heap grow to twice what is in use.
+    environment: "export GOMAXPROCS=2 GOMEMLIMIT=$((MEMORY_MIB * 9 / 10))MiB",
     readsFiles: /go:embed/,
     extraThreads: 8,
     sample: 'package main\nimport "fmt"\nfunc main() { fmt.Println(42) }',
@@ -160,7 +161,7 @@ for name in sys.argv[1:]:
       /^(?<severity>error|warning)(?:\[\w+\])?: (?<message>.*)\n *--> (?<file>.+):(?<line>\d+):(?<column>\d+)/gm,
     entry: /\bfn\s+main\s*\(/,
     outOfMemory: /^memory allocation of \d+ bytes failed/m,
-    readsFiles: /\binclude_(str|bytes)\b/,
+    nameOfStdin: "<anon>",
     sample: 'fn main() { println!("42"); }',
   },
 ];

@@ -1,6 +1,8 @@
 // What Kiln knows about a language, and how a file's name leads to one. docs/languages.md describes
 // the scripts and their variables.
 
+import type { SharedFile } from "../sandbox/staging.ts";
+
 export interface Language {
   readonly id: string;
   readonly title: string;
@@ -21,6 +23,10 @@ export interface Language {
   /** Looks for syntax errors in a program that has failed. */
   readonly check?: string | undefined;
   readonly run?: string | undefined;
+  /** Comes before a run, also that of a native executable. */
+  readonly environment?: string | undefined;
+  /** Files that `run` finds beside the program. */
+  readonly companions?: Readonly<Record<string, string>>;
   /** Matches each of the compiler's messages, if they are not in GCC's form. */
   readonly messages?: RegExp | undefined;
   /** Matches the source that starts the program, where none is called `main`. */
@@ -29,6 +35,8 @@ export interface Language {
   readonly outOfMemory?: RegExp | undefined;
   /** Matches a source that could read a harness while it compiles. */
   readonly readsFiles?: RegExp | undefined;
+  /** If set, a harness's entry comes on stdin, where nothing can embed it, and this is what messages call it. */
+  readonly nameOfStdin?: string;
   /** What the runtime needs for itself, on top of a run's limits. */
   readonly extraMemoryMiB?: number | undefined;
   readonly extraThreads?: number | undefined;
@@ -37,6 +45,8 @@ export interface Language {
   readonly sample?: string | undefined;
   /** The name, without its extension, that the compiler demands for this source. */
   readonly stemOf?: (text: string) => string | undefined;
+  /** What `run` gets as MAIN, if that is among the built files and not the source that starts the program. */
+  readonly mainOf?: (built: readonly SharedFile[], source: string) => string | undefined;
 }
 
 export type Dialect = "mc" | "llvm" | "c" | "cpp";

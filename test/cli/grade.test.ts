@@ -118,7 +118,7 @@ test("the GitHub example annotates and sums up, and keeps hidden tests hidden", 
   cpSync(SUM, join(cwd, "problem"), { recursive: true });
   symlinkSync(ROOT, join(cwd, ".kiln"));
   const GITHUB_STEP_SUMMARY = join(cwd, "summary.md");
-  const { status, stdout } = await run("sh", ["-c", steps.at(-1).run], {
+  const { status, stdout } = await run("sh", ["-c", steps.at(-1).run.replace(/^sudo .*/, "")], {
     cwd,
     env: environment({ KILN_DATA_DIR, GITHUB_STEP_SUMMARY }),
   });
@@ -155,6 +155,24 @@ test("Ctrl-C leaves no process, cgroup or file", async () => {
     started.filter(({ pid }) => isAlive(pid)),
     folders(),
   ]).toEqual([130, [], []]);
+});
+
+test("no run outlives a Kiln that is killed, also with a runtime in a closed home", async () => {
+  const cwd = writeTree({ "a.nap": "", "home/nap": readFileSync("/usr/bin/sleep") });
+  chmodSync(join(cwd, "home/nap"), 0o755);
+  writeTree(
+    {
+      "languages.yaml": `nap: {extensions: nap, find: "echo 1; echo ${cwd}/home/nap", run: exec $TOOL 99}`,
+    },
+    cwd,
+  );
+  const env = environment({ KILN_DATA_DIR, KILN_LANGUAGES: "languages.yaml" });
+  const child = spawn(KILN, ["run", "a.nap", "--wall-ms", "99000"], { cwd, stdio: "ignore", env });
+  const below = () => descendantsOf(child.pid as number);
+  await expect.poll(() => below().some(({ command }) => command.endsWith("/nap 99 "))).toBe(true);
+  const started = below();
+  child.kill("SIGKILL");
+  await expect.poll(() => started.filter(({ pid }) => isAlive(pid))).toEqual([]);
 });
 
 test("an ordinary user gets the same verdicts", async ({ skip }) => {

@@ -6,6 +6,7 @@ import { beforeEach, describe, expect, test } from "vitest";
 import { installationOf } from "../../src/toolchain/installed.ts";
 import { BUILT_IN, loadLanguages } from "../../src/toolchain/language-table.ts";
 import type { Language } from "../../src/toolchain/languages.ts";
+import type { Files } from "../support/building.ts";
 import { problemOf, useJudge, writeTree } from "../support/judging.ts";
 
 const java = (body: string) =>
@@ -118,6 +119,33 @@ test.for([
     undefined,
   ],
   [
+    "python",
+    { "include/python3/driver.py": "from solution import f\nprint(f())" },
+    { "solution.py": "def f(): return 42", "main.py": "print(0)" },
+    undefined,
+  ],
+  [
+    "python",
+    { "include/python3/library.py": "if __name__ == '__main__': print(0)" },
+    { "a.py": "import library\nprint(42)" },
+    undefined,
+  ],
+  [
+    "python",
+    { "include/python3/unused.py": "" },
+    { "sum.py": "print(42)", "test_sum.py": "import sum" },
+    undefined,
+  ],
+  [
+    "rust",
+    {
+      "include/rust/main.rs":
+        'mod solution;\nfn main() { print!("{}", solution::f()); /* SECRET */ }',
+    },
+    { "a.rs": "pub fn f() -> i32 { 42 }" },
+    "fn f(_: u8) {}",
+  ],
+  [
     "java",
     {
       "include/java/Main.java":
@@ -156,6 +184,108 @@ test.for([
     ]);
   },
 );
+
+const COMPARING =
+  "new java.util.Comparator<Long>() { public int compare(Long a, Long b) { return 0; } };";
+
+test.for<[string, string, Files, object]>([
+  [
+    "javascript",
+    "loses no output when it exits",
+    { "a.js": 'console.log("x".repeat(1e6)); process.exit()' },
+    { stdout: `${"x".repeat(1e6)}\n` },
+  ],
+  [
+    "javascript",
+    "floods",
+    { "a.js": 'for (;;) console.log("x".repeat(999))' },
+    { verdict: "output_limit" },
+  ],
+  [
+    "javascript",
+    "is a malformed module",
+    { "a.js": 'import fs from "fs";\nlet (' },
+    { diagnostics: [{ file: "a.js", line: 2 }] },
+  ],
+  [
+    "java",
+    "has main in a class of any name",
+    {
+      "é.java": `class A { String s = "main"; } class S { static long n = 1L << 40; public static void main(String[] a) { ${COMPARING} System.out.print(1); } }`,
+    },
+    { stdout: "1" },
+  ],
+  [
+    "java",
+    "has main in a file of any name",
+    {
+      "Main.java": "class Main {}",
+      "p/App.java":
+        "package p; public class App { public static void main(String[] a) { System.out.print(1); } }",
+    },
+    { stdout: "1" },
+  ],
+  ["java", "has no main", { "a.java": "class A {}" }, { verdict: "compile_error" }],
+  [
+    "python",
+    "starts in the file that is not imported",
+    { "helper.py": "n = 1", "s.py": "from helper import n\nprint(n)" },
+    { stdout: "1\n" },
+  ],
+  [
+    "python",
+    "could start in two files",
+    { "a.py": "", "b.py": "" },
+    { diagnostics: [{ code: "no-entry-point" }] },
+  ],
+  [
+    "python",
+    "crashes beside a malformed draft",
+    { "main.py": "1 / 0", "old.py": "(" },
+    { verdict: "runtime_error" },
+  ],
+  [
+    "python",
+    "writes too large a file",
+    { "a.py": 'open("f", "w").write("x" * 10**7)' },
+    { verdict: "output_limit" },
+  ],
+  ["go", "is no program", { "a.go": "package solution" }, { verdict: "compile_error" }],
+  [
+    "go",
+    "makes garbage beside much that is live",
+    {
+      "a.go": `${go("", "for i := 0; i < 750; i++ { b := make([]byte, 1<<20); for j := 0; j < len(b); j += 4096 { b[j] = 1 }; all[i%150] = b }")}\nvar all [150][]byte`,
+    },
+    { verdict: "accepted" },
+  ],
+])(
+  "a %s program that %s",
+  { timeout: 400_000 },
+  async ([language, , files, expected], { skip }) => {
+    skip(!(await isInstalled(language)), `${language} is not installed`);
+    expect(await run(files, { limits: { cpuMs: 20_000 } })).toMatchObject(expected);
+  },
+);
+
+test("a Rust submission cannot embed its harness", async ({ skip }) => {
+  skip(!(await isInstalled("rust")), "rust is not installed");
+  const problem = problemOf({
+    "sample.in": "",
+    "sample.ans": "",
+    "include/rust/main.rs": "mod solution; fn main() {} // SECRET",
+  });
+  for (const text of [
+    'compile_error!(include_str!("main.rs"));',
+    'std::arch::global_asm!(".incbin \\"main.rs\\"");',
+  ]) {
+    const result = await grade(problem, { "a.rs": text });
+    expect([result.verdict, JSON.stringify(result).includes("SECRET")]).toEqual([
+      "compile_error",
+      false,
+    ]);
+  }
+});
 
 test("files of two languages make no program, and others are data", async () => {
   await expect(run({ "a.c": "", "b.py": "" })).rejects.toThrow("do not make one program");

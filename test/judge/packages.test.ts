@@ -14,6 +14,7 @@ import { runTests } from "../../src/judge/scoring.ts";
 import type { Files } from "../support/building.ts";
 import { burn, c, problemOf, useJudge, verdictsOf, writeTree } from "../support/judging.ts";
 
+const BOUNDS = { mib: 1, files: 50 };
 const NEW = "problem_format_version: 2025-09\n";
 const data = (...names: string[]): Files =>
   Object.fromEntries(
@@ -82,6 +83,21 @@ describe("a plain folder", () => {
     expect(problem.notes).toEqual(["skipped a.out, which has no .in file"]);
   });
 
+  test.each([
+    ["sampleA", false],
+    ["examples/x", false],
+    ["public/1", false],
+    ["public_key", true],
+    ["sampled", true],
+    ["secret/sample", true],
+  ])("%s is hidden: %s", (name, isHidden) => {
+    expect(
+      testsOf(
+        problemOf({ [`${name}.in`]: "", [`${name}.ans`]: "", "z.in": "", "z.ans": "" }).root,
+      )[0],
+    ).toMatchObject({ name, isHidden });
+  });
+
   test("gives programs its text as Linux has it, and other bytes as they are", () => {
     const binary = Buffer.from("\0\r\n");
     const files = { "a.in": "\uFEFFé\r\n2\r\n", "a.ans": binary };
@@ -138,7 +154,7 @@ describe("an untidy package", () => {
       "p/data/secret/z.ans": link("../secret/é.ans"),
       "p/submissions/slowish/a.c": "",
     });
-    const problem = readProblem(await readZip(zip, 1));
+    const problem = readProblem(await readZip(zip, BOUNDS));
     expect([problem.title, problem.limits, namesIn(problem)]).toMatchObject([
       "Été",
       { cpuMs: 1500, memoryMiB: 64 },
@@ -151,15 +167,17 @@ describe("an untidy package", () => {
   });
 
   test("may not reach outside itself, or unpack to too much", async () => {
-    await expect(readZip(zipOf({ "../x.in": "" }), 1)).rejects.toThrow("invalid relative path");
-    await expect(readZip(zipOf({ "x.in": "0".repeat(2 ** 21) }), 1)).rejects.toThrow(
+    await expect(readZip(zipOf({ "../x.in": "" }), BOUNDS)).rejects.toThrow(
+      "invalid relative path",
+    );
+    await expect(readZip(zipOf({ "x.in": "0".repeat(2 ** 21) }), BOUNDS)).rejects.toThrow(
       "more than 1 MiB",
     );
-    await expect(readZip(Buffer.from("text"), 1)).rejects.toThrow("no zip");
+    await expect(readZip(Buffer.from("text"), BOUNDS)).rejects.toThrow("no zip");
     const folder = writeTree({ "a.ans": "" });
     symlinkSync(import.meta.filename, join(folder, "a.in"));
     symlinkSync(".", join(folder, "loop"));
-    expect(() => readProblem(readFolder(folder))).toThrow("a.in is a link");
+    expect(() => readProblem(readFolder(folder, BOUNDS))).toThrow("a.in is a link");
   });
 
   test.each<[Files, string]>([
@@ -194,9 +212,11 @@ describe("an untidy package", () => {
   });
 
   test("with a checker of no named protocol is refused", () => {
-    expect(() => problemOf({ "1.in": "", "1.ans": "", "checker.py": "" })).toThrow(
-      "checker.py looks like a checker",
-    );
+    for (const path of ["checker.py", "tools/check.cpp", "output_validator/v.py"]) {
+      expect(() => problemOf({ "1.in": "", "1.ans": "", [path]: "" })).toThrow(
+        `${path} looks like a checker`,
+      );
+    }
   });
 });
 
@@ -349,6 +369,53 @@ describe("with real runs", () => {
       ],
     });
     expect((await limitOf(`${NEW}limits: {time_resolution: 0.4}`)).cpuMs).toBe(800);
+  });
+
+  test("a problem chooses its languages, and one that is unknown is named", async () => {
+    const taking = (languages: string) =>
+      problemOf({
+        "1.in": "",
+        "1.ans": "gcc",
+        "kiln.yaml": `languages: ${languages}`,
+        "include/cobol/a.cob": "",
+      });
+    const telling = {
+      "a.c": '#include <stdio.h>\nint main() {\n#ifndef __clang__\nputs("gcc");\n#endif\n}',
+    };
+    expect((await grade(taking("[C]"), telling)).verdict).toBe("wrong_answer");
+    expect((await grade(taking("[c-gcc]"), telling)).verdict).toMatch(/accepted|judge_error/);
+    expect((await grade(taking("[mc]"), telling)).diagnostics[0]?.message).toBe(
+      "this problem takes mc, and not C",
+    );
+    expect((await settle(judge, taking("[c]"))).notes).toEqual([
+      "skipped include/cobol, which names no language here",
+    ]);
+    await expect(settle(judge, taking("[pyton]"))).rejects.toThrow("takes only pyton");
+  });
+
+  test("a submitter cannot turn the problem's stop off", async () => {
+    const problem = problemOf({
+      ...data("secret/1", "secret/2"),
+      "kiln.yaml": "stopOnFailure: true",
+    });
+    expect(verdictsOf(await grade(problem, c(""), { stopsOnFailure: false }))).toEqual([
+      "wrong_answer",
+      "skipped",
+    ]);
+  });
+
+  test("where scores have no maximum, the best solution's stands for one", async () => {
+    const unsettled = problemOf({
+      ...data("secret/1"),
+      "problem.yaml": "type: scoring\nvalidation: custom score",
+      "output_validators/v.c": solution(
+        'int n; scanf("%d", &n); fprintf(fopen("feedback/score.txt", "w"), "%d", n); return 42;',
+      ),
+      "submissions/accepted/a.c": solution('puts("90");'),
+    });
+    expect(
+      await grade(settled(unsettled, await settle(judge, unsettled)), c('puts("7");')),
+    ).toMatchObject({ score: 7, maxScore: 90 });
   });
 
   test("verifying holds each solution to its folder", async () => {

@@ -54,6 +54,7 @@ test("a sanitizer's report reaches the student: whole for a sample, and summed u
       "#include <stdlib.h>\nint main(int n, char **v) {\n  volatile int *p = malloc(4 * n);\n  p[n] = 1;\n}",
   };
   const [sample, hidden] = (await grade(problem, overflowing)).tests;
+  expect((await grade(problem, c(""))).diagnostics).toEqual([]);
   expect(sample?.stderr).toMatch(/heap-buffer-overflow[^]*a\.c:4/);
   expect(hidden).toMatchObject({
     verdict: "runtime_error",

@@ -108,6 +108,15 @@ describe.each(["cgroups", "polling"])("with %s", (mode) => {
     expect(result.memoryKiB / 1024).toBeLessThan(24);
   });
 
+  test("a brief peak counts, whatever the size of the input", async () => {
+    const [stdin, limits] = [Buffer.alloc(20 * MIB), { memoryMiB: 8 }];
+    const result = await run(c(`long n = 12 << 20; volatile char *p = malloc(n); ${TOUCH}`), {
+      stdin,
+      limits,
+    });
+    expect(result.verdict).toBe("memory_limit");
+  });
+
   test("the stack may grow to the memory limit", async () => {
     const deep = c("f(200000);", RECURSING);
     const { verdict, memoryKiB } = await run(deep, { limits: { cpuMs: 20_000 } });
@@ -152,6 +161,11 @@ describe.each(["cgroups", "polling"])("with %s", (mode) => {
     ["spins", "for (volatile int i;;) i++;", /CPU/],
     ["sleeps", "sleep(100);", /asleep/],
     ["is blocked", "int p[2]; pipe(p); read(p[0], p, 1);", /asleep/],
+    [
+      "sleeps after its children have fought for the cores",
+      `int n = 0; while (n < 20 && fork()) n++; ${burn(5)} sleep(3);`,
+      /asleep/,
+    ],
     ["stops itself", "raise(SIGSTOP);", /asleep/],
     [
       "spins in a child that it never waits for",
@@ -179,7 +193,14 @@ describe.each(["cgroups", "polling"])("with %s", (mode) => {
   });
 
   test("a machine that is overloaded changes no verdict", async () => {
-    const [program, limits] = [c(burn(300)), { cpuMs: 1000, wallMs: 700 }];
+    const [program, limits] = [
+      // Each thread has ended by the time that the limit is reached.
+      c(
+        "for (long i = 1; i <= 6; i++) { pthread_t t; pthread_create(&t, 0, work, (void *)i); pthread_join(t, 0); }",
+        `#include <pthread.h>\nvoid *work(void *i) { ${burn(50).replace("50", "50 * (long)i")} return 0; }`,
+      ),
+      { cpuMs: 1000, wallMs: 700 },
+    ];
     await run(program);
     // Each in a session of its own, as the scheduler may share the cores out by sessions.
     const hog = () =>

@@ -8,7 +8,7 @@ import {
   type InlineProblem,
   inlineProblem,
 } from "../../judge/inline-problem.ts";
-import { MAX_SUBMISSION_MIB, submittedIn } from "../../judge/packages/submitted.ts";
+import { SUBMISSION_BOUNDS, submittedIn } from "../../judge/packages/submitted.ts";
 import { isZip, readZip } from "../../judge/packages/tree.ts";
 import { type Format, MEDIA_TYPES } from "../../judge/reports/formats.ts";
 import { REPORTS } from "../../judge/reports/index.ts";
@@ -96,7 +96,7 @@ export function gradeRoute(app: App, dependencies: Dependencies): void {
 async function unlessZipped(files: readonly InputFile[]): Promise<readonly InputFile[]> {
   const [only, ...others] = files;
   if (!only || others.length > 0 || !isZip(only.name)) return files;
-  return (await submittedIn(await readZip(share(only.content).read(), MAX_SUBMISSION_MIB))).files;
+  return (await submittedIn(await readZip(share(only.content).read(), SUBMISSION_BOUNDS))).files;
 }
 
 function asReport(

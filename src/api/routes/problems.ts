@@ -7,7 +7,7 @@ import {
   type Problems,
   type Refusal,
 } from "../../jobs/tasks.ts";
-import { MAX_PROBLEM_MIB, readProblem } from "../../judge/packages/read-problem.ts";
+import { PROBLEM_BOUNDS, readProblem } from "../../judge/packages/read-problem.ts";
 import { readZip } from "../../judge/packages/tree.ts";
 import { isAdmin, requireAdmin } from "../access.ts";
 import type { App, Dependencies } from "../dependencies.ts";
@@ -52,7 +52,7 @@ export function problemRoutes(app: App, dependencies: Dependencies): void {
     checkServed(dependencies);
     const zip = request.isMultipart() ? await (await request.file())?.toBuffer() : request.body;
     if (!Buffer.isBuffer(zip)) throw new HttpError(400, "send the problem as a zip");
-    const tree = await readZip(zip, MAX_PROBLEM_MIB);
+    const tree = await readZip(zip, PROBLEM_BOUNDS);
     readProblem(tree);
     const revision = await problems.addRevision(tree.files);
     return perform(

@@ -5,7 +5,7 @@ import type { Fields } from "../../fields.ts";
 import { type GivenLimits, RANGES } from "../limits.ts";
 import type { CheckerSource, Problem, Timing } from "../problem.ts";
 import { type Rules, readTestData } from "./kattis-data.ts";
-import { type Package, refuse } from "./package.ts";
+import { languageName, type Package, refuse } from "./package.ts";
 
 /** They describe the problem, and have no bearing on a verdict. */
 const DESCRIPTIVE = [
@@ -21,8 +21,14 @@ const DESCRIPTIVE = [
   "keywords",
 ];
 const TYPES = ["pass-fail", "scoring", "interactive", "multi-pass"];
-/** The standards that problemtools compiles with. */
-const FLAGS = ["-std=gnu17", "-std=gnu++2b"];
+/** The standards that problemtools compiles with, and the old C that its GCC takes. */
+const FLAGS = [
+  "-std=gnu17",
+  "-std=gnu++2b",
+  ...["implicit-function-declaration", "implicit-int", "int-conversion"].map(
+    (name) => `-Wno-error=${name}`,
+  ),
+];
 
 export function isKattis({ files }: Package): boolean {
   return (
@@ -66,7 +72,7 @@ export function readKattis(pack: Package): Problem {
     hasValidatorScores: has("score"),
     validatorArgs: about.words("validator_flags") ?? [],
   };
-  const languages = about.words("languages")?.map((word) => word.toLowerCase());
+  const languages = about.words("languages")?.map(languageName);
   const problem: Problem = {
     title: titleOf(about),
     format: isLegacy ? "legacy" : "2025-09",

@@ -17,7 +17,7 @@ import {
   testsOf,
 } from "../problem.ts";
 import { matcherOf } from "./glob.ts";
-import { type Package, refuse } from "./package.ts";
+import { languageName, type Package, refuse } from "./package.ts";
 
 export function withKilnYaml(problem: Problem, pack: Package): Problem {
   const { settings } = pack;
@@ -41,7 +41,7 @@ export function withKilnYaml(problem: Problem, pack: Package): Problem {
     limits: { ...problem.limits, ...Object.fromEntries(given) },
     flags,
     optimize: optimize === undefined ? undefined : Number(optimize),
-    languages: settings.words("languages") ?? problem.languages,
+    languages: settings.words("languages")?.map(languageName) ?? problem.languages,
     stopsOnFailure: settings.flag("stopOnFailure"),
     checker: withTestlib(
       checker.comparison ? undefined : (checker.source ?? problem.checker),

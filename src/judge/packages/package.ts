@@ -4,10 +4,14 @@ import { isUtf8 } from "node:buffer";
 import { Fields } from "../../fields.ts";
 import { type Shared, type SharedFile, share } from "../../sandbox/staging.ts";
 import { ProblemError } from "../problem.ts";
-import { filesIn, type Tree } from "./tree.ts";
+import type { Tree } from "./tree.ts";
 
 export function refuse(message: string): never {
   throw new ProblemError(message);
+}
+
+export function languageName(typed: string): string {
+  return typed.toLowerCase().replace("c++", "cpp").replace(/,$/, "");
 }
 
 export interface Case {
@@ -17,22 +21,38 @@ export interface Case {
   readonly answer: Shared;
 }
 
+function append<T>(lists: Map<string, T[]>, key: string, item: T): void {
+  const list = lists.get(key) ?? [];
+  list.push(item);
+  lists.set(key, list);
+}
+
 export class Package {
   readonly files: Tree["files"];
   readonly notes: string[] = [];
   /** Kiln's own settings, from kiln.yaml. */
   readonly settings: Fields;
+  readonly #folders = new Map<string, SharedFile[]>();
   readonly #isVerbatim: boolean;
 
   constructor({ files }: Tree) {
     this.files = files;
+    for (const [path, content] of files) {
+      for (const start of [0, ...Array.from(path.matchAll(/\//g), ({ index }) => index + 1)]) {
+        append(this.#folders, path.slice(0, Math.max(0, start - 1)), {
+          name: path.slice(start),
+          content,
+        });
+      }
+    }
     this.settings = this.yaml(files.has("kiln.yml") ? "kiln.yml" : "kiln.yaml");
     this.#isVerbatim = this.settings.flag("verbatim") ?? false;
   }
 
   /** A file that is missing has no keys. */
   yaml(path: string): Fields {
-    return Fields.parse(path, this.files.get(path)?.read() ?? Buffer.alloc(0), refuse);
+    const content = this.files.get(path)?.read();
+    return content ? Fields.parse(path, content, refuse) : new Fields({}, `${path}: `, refuse);
   }
 
   text(path: string): string | undefined {
@@ -40,8 +60,8 @@ export class Package {
     return bytes && new TextDecoder().decode(bytes).replaceAll("\r\n", "\n").trim();
   }
 
-  filesIn(folder: string): SharedFile[] {
-    return filesIn(this.files, folder);
+  filesIn(folder: string): readonly SharedFile[] {
+    return this.#folders.get(folder) ?? [];
   }
 
   /** Each file or folder in `folder` is one program. */
@@ -49,7 +69,7 @@ export class Package {
     const programs = new Map<string, SharedFile[]>();
     for (const { name, content } of this.filesIn(folder)) {
       const [top = "", ...rest] = name.split("/");
-      programs.set(top, [...(programs.get(top) ?? []), { name: rest.join("/") || top, content }]);
+      append(programs, top, { name: rest.join("/") || top, content });
     }
     return programs;
   }
@@ -61,30 +81,28 @@ export class Package {
 
   /** Pairs each `NAME.in` whose path `isWanted` with `NAME.ans` or `NAME.out`. */
   cases(isWanted: (path: string) => boolean, needsAnswers: boolean): Case[] {
-    const found = new Map<string, Record<string, string>>();
+    const byStem = new Map<string, string[]>();
     for (const path of this.files.keys()) {
-      const [, stem, kind] = /^(.*)\.(in|ans|out)$/i.exec(path) ?? [];
-      if (!stem || !kind || !isWanted(path) || /\.files\//.test(path)) continue;
+      const stem = /^(.*)\.(in|ans|out)$/i.exec(path)?.[1];
       // On the systems where people mix letter cases, they name the same file.
-      const key = this.files.has(`${stem}.in`) ? stem : stem.toLowerCase();
-      found.set(key, { ...found.get(key), [kind.toLowerCase()]: path });
+      if (stem && isWanted(path) && !path.includes(".files/"))
+        append(byStem, stem.toLowerCase(), path);
     }
-    for (const [key, paths] of found) {
-      const twin = paths.in
-        ? undefined
-        : [...found].find(([other, { in: input }]) => input && other.toLowerCase() === key)?.[1];
-      if (twin && found.delete(key)) Object.assign(twin, { ...paths, ...twin });
-    }
-    return [...found.values()].flatMap(({ in: input, ans, out: answer = ans }) => {
-      if (!input) this.notes.push(`skipped ${ans ?? answer}, which has no .in file`);
-      if (!input) return [];
-      if (!answer && needsAnswers) refuse(`${input} has no answer; add ${input.slice(0, -3)}.ans`);
-      const expected = ans ?? answer;
-      return {
-        path: input.slice(0, -3),
-        input: this.#testData(input),
-        answer: expected ? this.#testData(expected) : share(Buffer.alloc(0), ""),
-      };
+    return [...byStem.values()].flatMap((paths) => {
+      const inputs = paths.filter((path) => /\.in$/i.test(path));
+      if (inputs.length === 0) this.notes.push(`skipped ${paths[0]}, which has no .in file`);
+      return inputs.map((input) => {
+        const path = input.slice(0, -3);
+        const own = inputs.length > 1 ? paths.filter((each) => each.startsWith(path)) : paths;
+        const answer =
+          own.find((each) => /\.ans$/i.test(each)) ?? own.find((each) => /\.out$/i.test(each));
+        if (!answer && needsAnswers) refuse(`${input} has no answer; add ${path}.ans`);
+        return {
+          path,
+          input: this.#testData(input),
+          answer: answer ? this.#testData(answer) : share(Buffer.alloc(0), ""),
+        };
+      });
     });
   }
 

@@ -5,14 +5,18 @@ import { type CheckerSource, type Group, type Problem, plainGroup, type Test } f
 import { type Case, outline, type Package, refuse } from "./package.ts";
 import { inNaturalOrder } from "./tree.ts";
 
-const SAMPLE = /(^|\/)(sample|example|public)s?(\/|[\W_\d]|$)/i;
+const SAMPLE = /(^|\/)(([Ss]ample|SAMPLE|[Ee]xample)s?(?![a-z])|[Pp]ublic[-_]?\d*(\/|$))/;
+const SECRET = /secret|hidden|private/i;
 const NOT_TESTS = /^(include|submissions)\//;
 
 export function readPlain(pack: Package): Problem {
   const isNamed = pack.settings.raw("checker") ?? pack.settings.raw("interactor");
   const [checker, interactor] = isNamed
     ? []
-    : [lyingAround(pack, /^(check|checker|chk)\./i), lyingAround(pack, /^interactor\./i)];
+    : [
+        lyingAround(pack, /(^|\/)(check|checker|chk)\.|^output_validators?\//i),
+        lyingAround(pack, /(^|\/)interactor\./i),
+      ];
   const isInteractive = Boolean(interactor ?? pack.settings.raw("interactor"));
   const cases = pack.cases((path) => !NOT_TESTS.test(path), !isInteractive);
   const groupOf = (folder: string, inside: readonly Case[]): Group => {
@@ -37,7 +41,7 @@ function testOf({ path, input, answer }: Case): Test {
     name: path,
     input,
     answer,
-    isHidden: !SAMPLE.test(path),
+    isHidden: SECRET.test(path) || !SAMPLE.test(path),
     points: 1,
     comparison: { type: "tokens" },
   };
@@ -47,7 +51,12 @@ function testOf({ path, input, answer }: Case): Test {
 function lyingAround(pack: Package, name: RegExp): CheckerSource | undefined {
   const found = pack
     .filesIn("")
-    .find((file) => name.test(file.name) && /\.(c|cc|cpp|cxx|py|java|js|go|rs)$/i.test(file.name));
+    .find(
+      (file) =>
+        name.test(file.name) &&
+        !NOT_TESTS.test(file.name) &&
+        /\.(c|cc|cpp|cxx|py|java|js|go|rs)$/i.test(file.name),
+    );
   if (!found) return undefined;
   if (found.content.read().includes("testlib.h")) return { protocol: "testlib", files: [found] };
   return refuse(

@@ -6,13 +6,12 @@ import { MAX_TESTS, resolveLimits } from "../limits.ts";
 import { type Problem, testsOf } from "../problem.ts";
 import { isKattis, readKattis } from "./kattis.ts";
 import { withKilnYaml } from "./kiln-yaml.ts";
-import { Package, refuse } from "./package.ts";
+import { languageName, Package, refuse } from "./package.ts";
 import { readPlain } from "./plain.ts";
 import { readSolutions } from "./solutions.ts";
 import { subtree, type Tree, unwrapped } from "./tree.ts";
 
-/** Unpacked. */
-export const MAX_PROBLEM_MIB = 1024;
+export const PROBLEM_BOUNDS = { mib: 1024, files: 20_000 };
 
 /** Throws a ProblemError that names whatever would change a verdict and is not supported. */
 export function readProblem(given: Tree): Problem {
@@ -61,7 +60,5 @@ function readHarnesses(pack: Package): Problem["harnesses"] & object {
       `include/${loose.name} must be in a language's folder, such as include/cpp/ or include/default/`,
     );
   const harnesses = [...pack.programsIn("include")].filter(([name]) => !/^README/i.test(name));
-  return new Map(
-    harnesses.map(([name, files]) => [name.toLowerCase().replace("c++", "cpp"), files]),
-  );
+  return new Map(harnesses.map(([name, files]) => [languageName(name), files]));
 }

@@ -1,5 +1,7 @@
 // The solutions in submissions/, and the verdicts that their folders promise.
 
+import type { Fields } from "../../fields.ts";
+import type { SharedFile } from "../../sandbox/staging.ts";
 import type { Problem, Reference } from "../problem.ts";
 import type { Verdict } from "../results.ts";
 import { matcherOf } from "./glob.ts";
@@ -30,6 +32,13 @@ const LEGACY_FOLDERS: typeof FOLDERS = {
   time_limit_exceeded: ["AC WA TLE", "TLE"],
   run_time_error: [ANY, "RTE"],
 };
+
+function obstacleTo(files: readonly SharedFile[], rules: readonly Fields[]): string | undefined {
+  if (rules.some((each) => each.raw("entrypoint"))) return "`entrypoint` is not supported";
+  const isPython2 = ({ name, content }: SharedFile): boolean =>
+    name.endsWith(".py") && /^#!.*python2/.test(content.read().toString("latin1", 0, 99));
+  return files.some(isPython2) ? "Python 2 is not installed" : undefined;
+}
 
 export function readSolutions(pack: Package, format: Problem["format"]): Reference[] {
   const promises = pack.yaml("submissions/submissions.yaml");
@@ -67,6 +76,7 @@ export function readSolutions(pack: Package, format: Problem["format"]): Referen
       return {
         name,
         files,
+        obstacle: obstacleTo(files, rules),
         permitted,
         required: verdicts("required", promised?.[1]),
         score:

@@ -4,10 +4,11 @@ import { LIMITS } from "../../build/refusal.ts";
 import type { InputFile } from "../../sandbox/staging.ts";
 import { isZip, readZip, type Tree, TreeError, unwrapped } from "./tree.ts";
 
-export const MAX_SUBMISSION_MIB = LIMITS.requestBytes / 2 ** 20;
+/** There is room for build output, which is left out afterwards. */
+export const SUBMISSION_BOUNDS = { mib: LIMITS.requestBytes / 2 ** 20, files: 2000 };
 
 /** What builds and virtual environments leave in a project's folder, and what no compiler reads. */
-const NO_SOURCE = /^(target|venv|cmake-build-[^/]*)\/|\.(o|obj|class|exe|pyc|pdf|docx)$|(^|\/)@/i;
+const NO_SOURCE = /^(target|cmake-build-[^/]*)\/|\.(o|obj|class|exe|pyc|pdf|docx)$|(^|\/)@/i;
 
 /** `folder` is the part of their paths that the files' names leave out. */
 export async function submittedIn(whole: Tree): Promise<{ files: InputFile[]; folder: string }> {
@@ -15,7 +16,7 @@ export async function submittedIn(whole: Tree): Promise<{ files: InputFile[]; fo
   const tree = unwrapped(opened);
   const wanted = [...tree.files].filter(([name]) => !NO_SOURCE.test(name));
   if (wanted.reduce((sum, [, { size }]) => sum + size, 0) > LIMITS.requestBytes) {
-    throw new TreeError(`it is larger than ${MAX_SUBMISSION_MIB} MiB`);
+    throw new TreeError(`it is larger than ${SUBMISSION_BOUNDS.mib} MiB`);
   }
   const [[path = ""], [name = ""]] = [opened.files.keys(), tree.files.keys()];
   return {
@@ -32,6 +33,6 @@ async function unzipped(tree: Tree): Promise<Tree> {
     zips.length === 1 &&
     [...tree.files.keys()].every((name) => /\.(zip|txt|md|html|pdf|docx)$/i.test(name));
   return zip && isAllThereIs && zip.size <= LIMITS.requestBytes
-    ? readZip(zip.read(), MAX_SUBMISSION_MIB)
+    ? readZip(zip.read(), SUBMISSION_BOUNDS)
     : tree;
 }

@@ -27,9 +27,15 @@ export interface Tree {
   readonly strayLinks: readonly string[];
 }
 
-const MAX = { files: 20_000, depth: 32 };
+/** Unpacked, and without the litter. */
+export interface Bounds {
+  readonly mib: number;
+  readonly files: number;
+}
+
+const MAX = { entries: 100_000, depth: 32 };
 const LITTER =
-  /^([.-].*|__MACOSX|__pycache__|node_modules|CMakeFiles|Thumbs\.db|desktop\.ini|.*~)$/i;
+  /^([.-].*|__MACOSX|__pycache__|node_modules|venv|CMakeFiles|Thumbs\.db|desktop\.ini|.*~)$/i;
 /** The one name with a dot that problem packages use. */
 const TIME_LIMIT_FILE = ".timelimit";
 
@@ -42,7 +48,7 @@ export function isZip(name: string): boolean {
 }
 
 /** The files beneath a folder of the tree, named from there. */
-export function filesIn(files: Tree["files"], folder: string): SharedFile[] {
+function filesIn(files: Tree["files"], folder: string): SharedFile[] {
   const prefix = folder && `${folder}/`;
   return [...files].flatMap(([path, content]) =>
     path.startsWith(prefix) ? { name: path.slice(prefix.length), content } : [],
@@ -50,13 +56,14 @@ export function filesIn(files: Tree["files"], folder: string): SharedFile[] {
 }
 
 /** Files are read when they are needed. */
-export function readFolder(folder: string): Tree {
+export function readFolder(folder: string, bounds: Bounds): Tree {
   const root = fs.realpathSync(folder);
   const files = new Map<string, Shared>();
   const strayLinks: string[] = [];
   let count = 0;
   const visit = (path: string, name: string, depth: number): void => {
-    if (++count > MAX.files || depth > MAX.depth) throw tooMany();
+    if (++count > MAX.entries || files.size > bounds.files || depth > MAX.depth)
+      throw tooMany(bounds);
     const real = fs.existsSync(path) ? fs.realpathSync(path) : "";
     const leadsUp = depth > 0 && `${fs.realpathSync(dirname(path))}/`.startsWith(`${real}/`);
     if (!`${real}/`.startsWith(`${root}/`) || leadsUp) {
@@ -75,13 +82,14 @@ export function readFolder(folder: string): Tree {
   return { files, strayLinks };
 }
 
-export async function readZip(zip: Buffer, maxMiB: number): Promise<Tree> {
+export async function readZip(zip: Buffer, bounds: Bounds): Promise<Tree> {
   const { default: yauzl } = await import("yauzl");
   const files = new Map<string, Shared>();
   const links = new Map<string, string>();
   let bytes = 0;
   try {
     const archive = await yauzl.fromBufferPromise(zip, { decodeStrings: false });
+    if (archive.entryCount > MAX.entries) throw tooMany(bounds);
     for await (const entry of archive.eachEntry()) {
       // Most tools write UTF-8 without setting the flag that says so.
       const name = posix.normalize(
@@ -91,11 +99,12 @@ export async function readZip(zip: Buffer, maxMiB: number): Promise<Tree> {
       if (fault) throw new Error(fault);
       if (name.endsWith("/") || name.split("/").some(isLitter)) continue;
       if (entry.isEncrypted()) throw new Error("it has a password");
-      if (files.size + links.size >= MAX.files || name.split("/").length > MAX.depth)
-        throw tooMany();
+      if (files.size + links.size >= bounds.files || name.split("/").length > MAX.depth)
+        throw tooMany(bounds);
       // yauzl stops an entry that is larger than it claims.
       bytes += entry.uncompressedSize;
-      if (bytes > maxMiB * 2 ** 20) throw new TreeError(`the zip holds more than ${maxMiB} MiB`);
+      if (bytes > bounds.mib * 2 ** 20)
+        throw new TreeError(`the zip holds more than ${bounds.mib} MiB`);
       const content = await buffer(await archive.openReadStreamPromise(entry));
       if (crc32(content) !== entry.crc32) throw new Error(`${quote(name)} is damaged`);
       const isLink =
@@ -115,11 +124,15 @@ export async function readZip(zip: Buffer, maxMiB: number): Promise<Tree> {
       ? error
       : new TreeError(`this is no zip that can be read: ${(error as Error).message}`);
   }
-  return { files, strayLinks: followLinks(files, links) };
+  return { files, strayLinks: followLinks(files, links, bounds) };
 }
 
 /** Adds what each link leads to, and gives those that lead to nothing in the zip. */
-function followLinks(files: Map<string, Shared>, links: Map<string, string>): string[] {
+function followLinks(
+  files: Map<string, Shared>,
+  links: Map<string, string>,
+  bounds: Bounds,
+): string[] {
   // Links to files come first, since a folder that is linked to may hold some.
   for (let round = 0; round < 4; round++) {
     for (const [name, target] of links) {
@@ -135,7 +148,7 @@ function followLinks(files: Map<string, Shared>, links: Map<string, string>): st
         : filesIn(files, target.replace(/\/$/, ""));
     if (beneath.length === 0) stray.push(name);
     for (const { name: inner, content } of beneath) files.set(`${name}/${inner}`, content);
-    if (files.size > MAX.files) throw tooMany();
+    if (files.size > bounds.files) throw tooMany(bounds);
   }
   return stray;
 }
@@ -161,19 +174,19 @@ export function unwrapped(tree: Tree, meaningful = /^$/): Tree {
 }
 
 /** A folder, a zip or a single file. */
-export async function readTree(path: string, maxMiB: number): Promise<Tree> {
+export async function readTree(path: string, bounds: Bounds): Promise<Tree> {
   const stats = fs.statSync(path);
-  if (stats.isDirectory()) return readFolder(path);
+  if (stats.isDirectory()) return readFolder(path, bounds);
   if (!stats.isFile()) throw new TreeError("it is neither a file nor a folder");
-  if (stats.size > maxMiB * 2 ** 20) throw new TreeError(`it is larger than ${maxMiB} MiB`);
+  if (stats.size > bounds.mib * 2 ** 20) throw new TreeError(`it is larger than ${bounds.mib} MiB`);
   const content = fs.readFileSync(path);
   return isZip(path)
-    ? readZip(content, maxMiB)
+    ? readZip(content, bounds)
     : { files: new Map([[basename(path), share(content)]]), strayLinks: [] };
 }
 
-function tooMany(): TreeError {
+function tooMany(bounds: Bounds): TreeError {
   return new TreeError(
-    `it has more than ${MAX.files} files, or folders more than ${MAX.depth} deep`,
+    `it has more than ${bounds.files} files, or folders more than ${MAX.depth} deep`,
   );
 }
