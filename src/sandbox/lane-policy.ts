@@ -88,6 +88,8 @@ function laneScript(view: View, cgroups: Cgroups | undefined): string {
     ...joins.map(({ fd }) => `echo 0 >&${fd} || exit; exec ${fd}>&-`),
     `echo ready >&3; read -r _ <&3 && exec 3>&- && . ${LANE}/script`,
   ];
+  // GNU time writes one byte at a time, so it is asked only for what no cgroup tells.
+  const format = cgroups?.hasPeak ? "%x" : "%x %U %S %M %R";
   const sandbox = commandLine(
     [
       ["/bwrap", "--unshare-user", "--unshare-pid", "--unshare-ipc", "--disable-userns"],
@@ -99,7 +101,7 @@ function laneScript(view: View, cgroups: Cgroups | undefined): string {
         .filter((path) => path.startsWith(`${SCRATCH}/`))
         .flatMap((path) => ["--ro-bind", BOX + path, path]),
       view.hasProc ? ["--proc", "/proc"] : [],
-      ["--", `${LANE}/time`, "-f", "%x %U %S %M %R", SHELL, "-c", start.join("\n"), "kiln"],
+      ["--", `${LANE}/time`, "-f", format, SHELL, "-c", start.join("\n"), "kiln"],
     ].flat(),
   );
   const groups = joins.map(

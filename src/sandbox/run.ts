@@ -204,10 +204,11 @@ export class Run {
 interface Report extends Rusage, Pick<RunResult, "exitCode" | "signal"> {}
 
 const REPORT =
-  /^(?:Command (?:terminated by signal (\d+)|exited .*)\n)?(\d+) (\S+) (\S+) (\d+) (\d+)\nover\n$/;
+  /^(?:Command (?:terminated by signal (\d+)|exited .*)\n)?(\d+)(?: (\S+) (\S+) (\d+) (\d+))?\nover\n$/;
 
 function parseReport(text: string, stderr: Buffer): Report {
-  const [isSound, signal, status, user, system, resident, faults] = REPORT.exec(text) ?? [];
+  const [isSound, signal, status, user = 0, system = 0, resident = 0, faults = 0] =
+    REPORT.exec(text) ?? [];
   if (!isSound) {
     // Only if the program never ran are these the shell's words.
     const said = text.startsWith("did not start") ? `${stderr.toString()}did not start` : text;

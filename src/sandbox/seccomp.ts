@@ -106,7 +106,16 @@ export function seccompFilter(hugeBytes?: number): Buffer {
     [LOAD, CALL_NUMBER],
     ...Object.values(ALLOWED_NEWER).flatMap((number) => when(IF_EQUAL, number, ALLOW)),
     ...when(IF_AT_LEAST, FIRST_UNREVIEWED, ENOSYS),
-    ...refused.flatMap((number) => when(IF_EQUAL, number, EPERM)),
+    // They share one return, as the kernel compiles the filter anew for each run.
+    ...refused.map(
+      (number, at): Instruction => [
+        IF_EQUAL,
+        number,
+        refused.length - 1 - at,
+        Number(at === refused.length - 1),
+      ],
+    ),
+    [RETURN, EPERM],
     ...inspect("clone", argument(0), ...when(IF_ANY_BIT, NEW_NAMESPACE_FLAGS, EPERM)),
     // A lease on an input would hold up every other run that opens it.
     ...inspect("fcntl", argument(1), ...when(IF_EQUAL, F_SETLEASE, EPERM)),
