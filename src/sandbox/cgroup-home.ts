@@ -18,6 +18,7 @@ export interface CgroupHome {
 /** A v2 group cannot both hold processes and limit its children, so Kiln moves into this one. */
 const LEAF = "kiln-processes";
 const SYSTEMD_MS = 3000;
+const USER_MANAGER = /\/user@\d+\.service\//;
 
 /** Throws an error that says why there is none. */
 export async function findCgroupHome(): Promise<CgroupHome> {
@@ -48,38 +49,55 @@ function ownGroup(controller: string): string | undefined {
 }
 
 async function claim(own: string): Promise<string> {
-  // Another process of this server has done the work.
-  if (basename(own) === LEAF) return dirname(own);
-  // Only the root group can be like this.
-  if (words(own, "cgroup.subtree_control").includes("memory")) return own;
-  const home = hasSystemd() && !(await isDelegated(own)) ? await askForScope(own) : own;
+  const home = await chooseHome(own);
   if (!words(home, "cgroup.controllers").includes("memory")) {
     throw new Error(`${home} has no memory controller`);
   }
-  fs.mkdirSync(join(home, LEAF), { recursive: true });
-  for (let attempt = 1; ; attempt++) {
+  for (let attempt = 1; !words(home, "cgroup.subtree_control").includes("memory"); attempt++) {
     try {
-      for (const pid of words(home, "cgroup.procs"))
-        fs.writeFileSync(join(home, LEAF, "cgroup.procs"), pid);
+      if (!isRoot(home)) vacate(home);
       fs.writeFileSync(join(home, "cgroup.subtree_control"), "+memory");
-      return home;
     } catch (error) {
-      // A process has ended or begun in between.
-      const isRace = ["ESRCH", "EBUSY"].includes((error as NodeJS.ErrnoException).code ?? "");
-      if (!isRace || attempt === 10) throw error;
+      // A process has begun in between, or is ending and cannot be moved.
+      if ((error as NodeJS.ErrnoException).code !== "EBUSY" || attempt === 20) throw error;
+      await sleep(5 * attempt);
+    }
+  }
+  return home;
+}
+
+async function chooseHome(own: string): Promise<string> {
+  // Another process of this server has moved this one, though it may not have finished.
+  if (basename(own) === LEAF) return dirname(own);
+  return isRoot(own) || !hasSystemd() || (await isDelegated(own)) ? own : askForScope(own);
+}
+
+/** The machine's root group may keep its processes. A container's only looks like it. */
+function isRoot(group: string): boolean {
+  return !fs.existsSync(join(group, "cgroup.type"));
+}
+
+function vacate(group: string): void {
+  fs.mkdirSync(join(group, LEAF), { recursive: true });
+  for (const pid of words(group, "cgroup.procs")) {
+    try {
+      fs.writeFileSync(join(group, LEAF, "cgroup.procs"), pid);
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== "ESRCH") throw error;
     }
   }
 }
 
 async function isDelegated(group: string): Promise<boolean> {
-  const manager = /\/user@\d+\.service\//.test(group) ? "--user" : "--system";
-  const args = [manager, "show", "--property=Delegate", "--value", "--", basename(group)];
+  const manager = USER_MANAGER.test(group) ? "--user" : "--system";
+  const args = [manager, "show", "--property=Delegate", "--value", "--", unitOf(group)];
   return (await call("systemctl", args).catch(() => "")).trim() === "yes";
 }
 
 async function askForScope(own: string): Promise<string> {
-  if (/\/system\.slice\/.*\.service$/.test(own)) {
-    throw new Error(`the service ${basename(own)} needs Delegate=yes`);
+  // A scope would be outside the service's limits, and would outlive its stop.
+  if (unitOf(own).endsWith(".service") && !USER_MANAGER.test(own)) {
+    throw new Error(`the service ${unitOf(own)} needs Delegate=yes`);
   }
   const scope = `kiln-${process.pid}.scope`;
   const manager = process.getuid?.() === 0 ? "--system" : "--user";
@@ -95,6 +113,11 @@ async function askForScope(own: string): Promise<string> {
     if (group && basename(group) === scope) return group;
   }
   throw new Error("systemd did not make a scope in time");
+}
+
+/** A unit may be in any slice, and may have groups of its own beneath it. */
+function unitOf(group: string): string {
+  return group.split("/").findLast((name) => /\.(service|scope)$/.test(name)) ?? basename(group);
 }
 
 function hasSystemd(): boolean {
