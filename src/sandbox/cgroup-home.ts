@@ -17,7 +17,7 @@ export interface CgroupHome {
 
 /** A v2 group cannot both hold processes and limit its children, so Kiln moves into this one. */
 const LEAF = "kiln-processes";
-const SYSTEMD_MS = 3000;
+const SYSTEMD_MS = 10_000;
 const USER_MANAGER = /\/user@\d+\.service\//;
 
 /** Throws an error that says why there is none. */
@@ -78,6 +78,8 @@ function isRoot(group: string): boolean {
 }
 
 function vacate(group: string): void {
+  // A recursive mkdir reports a read-only mount as a missing file.
+  fs.accessSync(group, fs.constants.W_OK);
   fs.mkdirSync(join(group, LEAF), { recursive: true });
   for (const pid of words(group, "cgroup.procs")) {
     try {

@@ -35,7 +35,7 @@ cgroup)
   ;;
 polling)
   said=$($KILN doctor) || true
-  expect "no cgroup can be had ($2)"
+  expect "no cgroup can be had ($2"
   grade
   ;;
 serve)

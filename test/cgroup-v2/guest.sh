@@ -38,6 +38,7 @@ with_systemd() {
   reason="the service plain.service needs Delegate=yes"
   try undelegated $service --unit plain $CHECK polling "$reason"
   try undelegated-in-slice $service --unit plain --slice other $CHECK polling "$reason"
+  try read-only $service -p Delegate=yes -p ProtectControlGroups=yes $CHECK polling EROFS
 }
 
 if [ $$ != 1 ]; then
