@@ -109,7 +109,7 @@ async function benchGenerator({ folder, shell, llvm }: Bench): Promise<void> {
   const [{ name, text }, ...imports] = withImports("formats/bgp.bgn") as [SourceText];
   const names = new Set(text.match(/(?<=^(?:format|enum|state|fn) +)\w+|^\w+(?= *:)/gm));
   const tenfold = Array.from({ length: 10 }, (_, copy) =>
-    text.replace(/\w+/g, (word) => (names.has(word) ? `${word}_${copy}` : word)),
+    text.replace(/"[^"\n]*"|\w+/g, (word) => (names.has(word) ? `${word}_${copy}` : word)),
   ).join("\n");
   const timed = (source: string): number => {
     const start = performance.now();

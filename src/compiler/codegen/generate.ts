@@ -1,8 +1,8 @@
 // Runs a back end over a program.
 
-import { emptyProgram } from "../ir/build.ts";
+import { emptyProgram, failureOf } from "../ir/build.ts";
 import type * as ir from "../ir/nodes.ts";
-import { failureOf } from "../ir/passes/flatten.ts";
+
 import { locate, type Result } from "../source/diagnostic.ts";
 import { SourceFile, type Span } from "../source/source-file.ts";
 import {
@@ -129,7 +129,9 @@ class Generator implements Context {
     const { kind } = node;
     const plan = this.#plans[kind] ?? this.fail("a hook tried to emit what is not a node");
     const outer = this.#at;
-    if (plan.hasSpan && (node as Span).end > 0) this.#at = node as Span;
+    // What a pass has made has no position. MC's own nodes all do, and looking is slow.
+    if (plan.hasSpan && (!this.program.isStructured || (node as Span).end > 0))
+      this.#at = node as Span;
     const output = kind === "Function" ? this.#emitFunction(plan, node) : this.#follow(plan, node);
     this.#at = outer;
     return output;

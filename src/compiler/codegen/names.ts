@@ -46,28 +46,39 @@ type Test = (name: string) => boolean;
 class Scope {
   readonly #taken: Set<string>;
   readonly #isTakenOutside: Test | undefined;
-  readonly #counts = new Map<string, number>();
+  #suffix = 0;
+  #counts: Map<string, number> | undefined;
 
   constructor(taken: readonly string[] = [], isTakenOutside?: Test) {
     this.#taken = new Set(taken);
     this.#isTakenOutside = isTakenOutside;
   }
 
-  take(hint: string, escape = ""): string {
-    let name = escape && !this.#taken.has(hint) && this.has(hint) ? hint + escape : hint;
-    while (this.has(name)) {
-      const count = (this.#counts.get(escape && hint) ?? (escape ? 1 : 0)) + 1;
-      this.#counts.set(escape && hint, count);
-      name = hint + escape + count;
-      // No suffix helps if it is the start of the name that is reserved.
-      if (escape && this.#isTakenOutside?.(`${name}_0_0`)) name = `x${name}`;
-    }
+  take(hint: string, escape?: string): string {
+    let name = hint;
+    if (escape) name = this.#escaped(hint, escape);
+    else while (this.has(name)) name = hint + ++this.#suffix;
     this.#taken.add(name);
     return name;
   }
 
+  #escaped(hint: string, escape: string): string {
+    this.#counts ??= new Map();
+    let name = !this.#taken.has(hint) && this.has(hint) ? hint + escape : hint;
+    while (this.has(name)) {
+      const count = (this.#counts.get(hint) ?? 1) + 1;
+      this.#counts.set(hint, count);
+      name = hint + escape + count;
+      // No suffix helps if it is the start of the name that is reserved.
+      if (this.#isTakenOutside?.(`${name}_0_0`)) name = `x${name}`;
+    }
+    return name;
+  }
+
   has(name: string): boolean {
-    return this.#taken.has(name) || (this.#isTakenOutside?.(name) ?? false);
+    return (
+      this.#taken.has(name) || (this.#isTakenOutside !== undefined && this.#isTakenOutside(name))
+    );
   }
 }
 
@@ -148,7 +159,7 @@ export class Names {
         else put(each, each.name, scope);
       }
     }
-    for (const each of functions) {
+    for (const each of structs.length > 0 ? functions : []) {
       const { owner, name, role } = each;
       if (!owner) continue;
       if (method) put(each, method(this.of(owner), legal(name), role));

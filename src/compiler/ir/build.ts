@@ -12,6 +12,8 @@ export const NO_EFFECTS: ir.Effects = {
   changesSelf: false,
 };
 
+const NONE: readonly ir.Variable[] = [];
+
 export function emptyProgram(source: SourceFile): ir.Program {
   return {
     kind: "Program",
@@ -52,7 +54,7 @@ export function declareFunction(
     owner: null,
     self: null,
     effects: NO_EFFECTS,
-    unused: [],
+    unused: NONE,
   };
 }
 
@@ -127,6 +129,11 @@ export function guard(
     if (below === null ? value !== 0n : value >= 0n && value < below) return operand;
   }
   return { kind: "Guard", type: operand.type, start, end, operand, below, failure };
+}
+
+export function failureOf({ failure, start }: ir.Guard, source: SourceFile): string {
+  const { line, column } = source.position(start);
+  return `runtime error: ${failure} at ${line}:${column}`;
 }
 
 export function unary(operator: ir.UnaryOperator, operand: ir.Expression, at: Span): ir.Expression {

@@ -5,7 +5,7 @@
 // expressions nor `else if` chains are deeper than a compiler will take.
 
 import type { SourceFile } from "../../source/source-file.ts";
-import { guard, isComparison } from "../build.ts";
+import { failureOf, guard, isComparison } from "../build.ts";
 import * as c from "../compose.ts";
 import { arithmetic, assume, exactly } from "../integers.ts";
 import type * as ir from "../nodes.ts";
@@ -27,11 +27,6 @@ type Expression = ir.Expression;
 type Body = readonly ir.Statement[];
 /** Statements to run, and then what to use. */
 type Staged<T> = readonly [before: ir.Statement[], result: T];
-
-export function failureOf({ failure, start }: ir.Guard, source: SourceFile): string {
-  const { line, column } = source.position(start);
-  return `runtime error: ${failure} at ${line}:${column}`;
-}
 
 /** `renamed` maps variables and functions to their copies, when the original must stay as it is. */
 export function flatten(
