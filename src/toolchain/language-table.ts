@@ -32,7 +32,6 @@ const TABLE: readonly Language[] = [
     dialect: "mc",
     sample: "def main() printdln(42)",
   },
-  { id: "bgn", title: "Binary format", toolName: "kiln", extensions: [".bgn"] },
   { id: "llvm", title: "LLVM IR", toolName: "clang", extensions: [".ll"], dialect: "llvm" },
   { id: "c", title: "C", toolName: "clang", extensions: [".c"], dialect: "c", sample: C_SAMPLE },
   {
@@ -63,6 +62,7 @@ const TABLE: readonly Language[] = [
     find: findGcc("g++"),
     sample: CPP_SAMPLE,
   },
+  { id: "bgn", title: "Binary format", toolName: "kiln", extensions: [".bgn"] },
   {
     id: "python",
     title: "Python",

@@ -7,10 +7,11 @@ import {
   llvm,
   pass,
   plain,
+  structure,
   type TraceEntry,
   walk,
 } from "../../src/compiler/codegen/index.ts";
-import { check, compile } from "../../src/compiler/index.ts";
+import { check, checkFormats, compile } from "../../src/compiler/index.ts";
 import { loadFixtures } from "../support/fixtures.ts";
 
 function programOf(text: string) {
@@ -261,6 +262,54 @@ describe("templates", () => {
   ])("%j is refused on loading", (templates, message) => {
     expect(emit("1", bodies, { templates })).toMatch(message);
   });
+});
+
+describe("structs", () => {
+  const text = "format A:\n  n :u8\n  items :[n]u8\n  fn own():\n    ..\nfn free():\n  ..";
+  const program = checkFormats([{ name: "a.bgn", text }]).value as ir.Program;
+
+  test.each([
+    ["inside", "<A n items set_items write read own > free "],
+    ["after", "<A n items > set_items write read own free "],
+    ["apart", "<A n items > set_items write read free own "],
+  ] as const)("have their methods %s, in a fixed order", (methods, expected) => {
+    const backend = defineBackend({
+      name: "outline",
+      methods,
+      templates: { Field: "{{name}} ", Function: "{{name}} " },
+      wrappers: { structStart: ({ name }) => `<${name} `, structEnd: () => "> " },
+    });
+    expect(generate(program, backend).value?.text.replace(/\s+/g, " ")).toBe(expected);
+  });
+
+  test("are printed by the defaults, and a function is followed by its wrapper", () => {
+    const backend = defineBackend({
+      name: "wrapping",
+      wrappers: { functionWrapper: ({ name }) => `after ${name}\n` },
+    });
+    expect(generate(program, backend).value?.text).toMatch(
+      /struct A \{\n  n: u8;\n  items: bytes;\n\}.*return A \{ n: n, items: items \};\n\}\nafter read\n/s,
+    );
+  });
+});
+
+test("only the parts of a runtime that are used are printed, in their order", () => {
+  const backend = defineBackend({
+    name: "helped",
+    runtime: () => ({ low: "def low", unused: "def unused", high: "def high: low" }),
+    hooks: { Program: (_node, cx) => [cx.runtime, 'high("unused")'] },
+  });
+  expect(emit("1", backend)).toBe('\ndef low\n\ndef high: low\nhigh("unused")');
+});
+
+test("structuring a program fixes the order of evaluation, and leaves the original alone", () => {
+  const program = programOf("def f(x) x + (x = f(x))");
+  const before = generate(program, llvm).value?.text;
+  const templates = { Binary: "add({{(left)}}, {{(right)}})" };
+  expect(
+    generate(program, { name: "flat", prepare: structure }, { templates }).value?.text,
+  ).toMatch(/let value = x;\n  let result = f\(x\);\n  x = result;\n  return add\(value, x\);/);
+  expect(generate(program, llvm).value?.text).toBe(before);
 });
 
 test("a walker descends wherever it has no handler, and a value ends the walk", () => {
