@@ -10,7 +10,15 @@ import { quote } from "../compiler/source/wording.ts";
 import type { InputFile } from "../sandbox/staging.ts";
 import type { Languages } from "../toolchain/languages.ts";
 import { bodyTooLarge, HttpError, invalid } from "./problems.ts";
+import { cutMember, hasTooManyValues, MAX_STRUCTURE_KIB } from "./raw-json.ts";
 import type { Files, PROGRAM, PROGRAM_QUERY } from "./schemas.ts";
+
+declare module "fastify" {
+  interface FastifyRequest {
+    /** The `value` of a request to encode, as JSON text. Only the sandbox parses it. */
+    rawValue: Buffer | undefined;
+  }
+}
 
 type ProgramBody = Static<TObject<typeof PROGRAM>>;
 type ProgramQuery = Static<TObject<typeof PROGRAM_QUERY>>;
@@ -25,24 +33,31 @@ export interface Sent<Query, Body> {
   readonly stdinPart?: Buffer | undefined;
 }
 
-const MAX_JSON_STRUCTURE = 256 * 1024;
 const MAX_FIELD_BYTES = 65_536;
-const [QUOTE, BACKSLASH] = [0x22, 0x5c];
 
 type Fields = Record<string, unknown>;
 
 export async function acceptBodies(app: FastifyInstance): Promise<void> {
   const parseJson = app.getDefaultJsonParser("error", "error");
+  app.decorateRequest("rawValue", undefined);
   app.removeAllContentTypeParsers();
   app.addContentTypeParser(
     "application/json",
     { parseAs: "buffer" },
-    (request, body: Buffer, done) => {
+    (request, whole: Buffer, done) => {
+      const cut = request.url.startsWith("/v1/encode") ? cutMember(whole, "value") : undefined;
+      const body = cut?.rest ?? whole;
+      request.rawValue = cut?.member;
       // Some clients name a content type on every request, even one without a body.
       if (body.length === 0 && request.method !== "POST") done(null);
       else if (hasTooManyValues(body))
-        done(new HttpError(413, "the JSON has far more values than a request can use"));
-      else if (isUtf8(body)) void parseJson(request, body.toString(), done);
+        done(
+          new HttpError(
+            413,
+            `the JSON has far more values than a request can use: over ${MAX_STRUCTURE_KIB} KiB outside its strings`,
+          ),
+        );
+      else if (isUtf8(whole)) void parseJson(request, body.toString(), done);
       else
         done(
           new HttpError(
@@ -61,17 +76,6 @@ export async function acceptBodies(app: FastifyInstance): Promise<void> {
       parts: LIMITS.files + LIMITS.flags + 16,
     },
   });
-}
-
-/** Parsing millions of tiny values would hold the server up for seconds; long strings cost little. */
-function hasTooManyValues(json: Buffer): boolean {
-  if (json.length <= MAX_JSON_STRUCTURE) return false;
-  let outside = 0;
-  for (let at = 0; at < json.length && outside <= MAX_JSON_STRUCTURE; at++, outside++) {
-    if (json[at] !== QUOTE) continue;
-    for (at++; at < json.length && json[at] !== QUOTE; at++) if (json[at] === BACKSLASH) at++;
-  }
-  return outside > MAX_JSON_STRUCTURE;
 }
 
 /** Makes options that were typed by hand fit the schema. */

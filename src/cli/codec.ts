@@ -3,7 +3,7 @@
 import { buffer } from "node:stream/consumers";
 import { renderDiagnostics } from "../compiler/source/diagnostic.ts";
 import { printable } from "../compiler/source/excerpt.ts";
-import { type CodecResult, runCodec } from "../judge/codec.ts";
+import { type CodecResult, runCodec, toDecode, toEncode } from "../judge/codec.ts";
 import { BUILT_IN } from "../toolchain/language-table.ts";
 import { EXIT, usageError } from "./failure.ts";
 import { baseOf, readInputs, readUserFile, refuseOverwriting, writeOutput } from "./files.ts";
@@ -30,23 +30,26 @@ export async function codecCommand(
   const paths = withImports([definition]);
   const files = await readInputs(paths, baseOf(paths), "bgn", BUILT_IN);
   const given = file === "-" ? await buffer(process.stdin) : readUserFile(file);
-  const input =
-    verb === "decode" ? { data: given.toString("base64") } : { value: parsed(given, file) };
+  const withSpans = flags.spans ?? false;
+  const sent =
+    verb === "decode"
+      ? { data: given.toString("base64"), spans: withSpans }
+      : { value: parsed(given, file) };
 
   const result = await (url
     ? new Remote(url).call<CodecResult>("POST", `/v1/${verb}`, {
         files: encodeFiles(files),
         entry,
         lenient,
-        ...input,
+        ...sent,
       })
-    : locally(false, ({ judge, signal }) =>
-        runCodec(
-          judge,
-          { files, entry, lenient, input: Buffer.from(JSON.stringify(input)) },
-          signal,
-        ),
-      ));
+    : locally(false, ({ judge, signal }) => {
+        const input =
+          "value" in sent
+            ? toEncode(Buffer.from(JSON.stringify(sent.value)))
+            : toDecode(given, withSpans);
+        return runCodec(judge, { files, entry, lenient, input }, signal);
+      }));
   const { message, field, offset, value, spans, data = "", diagnostics } = result;
   process.stderr.write(renderDiagnostics(diagnostics));
   if (message !== undefined) {
@@ -58,7 +61,7 @@ export async function codecCommand(
     process.exitCode = EXIT.programFailed;
     return;
   }
-  const json = (): string => `${JSON.stringify(flags.spans ? { value, spans } : value, null, 2)}\n`;
+  const json = (): string => `${JSON.stringify(withSpans ? { value, spans } : value, null, 2)}\n`;
   writeOutput(output, verb === "decode" ? Buffer.from(json()) : Buffer.from(data, "base64"), false);
 }
 

@@ -13,7 +13,7 @@ export interface CodecRequest {
   readonly files: readonly InputFile[];
   readonly entry: string;
   readonly lenient?: boolean | undefined;
-  /** JSON text: `{"data": base64}` to decode, or `{"value": …}` to encode. */
+  /** From `toDecode` or `toEncode`. */
   readonly input: Uint8Array;
 }
 
@@ -39,8 +39,17 @@ const LIMITS = resolveLimits({ cpuMs: 5000, memoryMiB: 1024, outputKiB: 65_536 }
 const EXCESSES: Partial<Record<Verdict, string>> = {
   time_limit: `it took more than ${LIMITS.cpuMs / 1000} s; a loop in the definition may never end`,
   memory_limit: `it took more than ${LIMITS.memoryMiB} MiB of memory`,
-  output_limit: `its JSON would be larger than ${LIMITS.outputKiB / 1024} MiB`,
+  output_limit: `its JSON would be larger than ${LIMITS.outputKiB / 1024} MiB; a value alone is much smaller than with its spans`,
 };
+
+/** Spans take several times the room of the value. */
+export function toDecode(data: Buffer, spans: boolean): Buffer {
+  return Buffer.from(JSON.stringify({ data: data.toString("base64"), spans }));
+}
+
+export function toEncode(json: Uint8Array): Buffer {
+  return Buffer.concat([Buffer.from('{"value":'), json, Buffer.from("}")]);
+}
 
 export function resolveCodec({ files, entry, lenient }: Omit<CodecRequest, "input">): BuildRequest {
   const request = resolveRequest(files, {

@@ -109,6 +109,29 @@ describe("the API", () => {
     "format A:\n  kind :u8\n  match kind:\n    0 => n :u8\n    1 => n :u16\n  items :[n]u8";
   const encode = (value: object) => post("/v1/encode", { source, entry: "A", value });
 
+  test("encodes whatever it has decoded, however many values that has", async () => {
+    const definition = { source: "format A:\n  __proto__ :u8\n  value :[..]i16", entry: "A" };
+    const data = Buffer.alloc(400_001, "\x12\xf4\x07", "latin1").toString("base64");
+    const { body } = await post("/v1/decode", { ...definition, data, spans: false });
+    expect([body.value.value.length, body.spans]).toEqual([200_000, undefined]);
+    const again = await post("/v1/encode", { value: body.value, ...definition });
+    expect([again.status, again.body.data === data]).toEqual([200, true]);
+  });
+
+  test("refuses a value that is no JSON, or too large for its float", async () => {
+    const encodeText = async (value: string) => {
+      const body = `{"source": "format A:\\n  f :f32", "entry": "A", "value": ${value}}`;
+      const answer = await send("/v1/encode", {
+        method: "POST",
+        body,
+        headers: { "content-type": "application/json" },
+      });
+      return [answer.status, ((await answer.json()) as { message: string }).message];
+    };
+    expect(await encodeText('{"f": tru}')).toEqual([422, "is not valid JSON"]);
+    expect(await encodeText('{"f": 1e300}')).toEqual([422, "does not fit f32"]);
+  });
+
   test("decodes, and encodes", async () => {
     const { status, body } = await post("/v1/decode", {
       source,

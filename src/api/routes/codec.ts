@@ -1,6 +1,6 @@
 import type { FastifyReply, FastifyRequest } from "fastify";
 import Type, { type Static, type TObject } from "typebox";
-import { resolveCodec } from "../../judge/codec.ts";
+import { resolveCodec, toDecode, toEncode } from "../../judge/codec.ts";
 import { decoded, decodedFiles } from "../bodies.ts";
 import type { App, Dependencies } from "../dependencies.ts";
 import { HttpError } from "../problems.ts";
@@ -24,7 +24,7 @@ const DEFINITION = {
   entry,
   lenient: Type.Optional(lenient),
 };
-type Definition = Static<TObject<typeof DEFINITION>>;
+type Sent = Static<TObject<typeof DEFINITION>> & { data: string; spans?: boolean; value: unknown };
 
 const data = Type.String({ description: "The bytes, in base64." });
 const value = Type.Unknown({ description: "The format's fields as JSON." });
@@ -60,12 +60,12 @@ export function codecRoutes(app: App, dependencies: Dependencies): void {
   function handle(
     request: FastifyRequest,
     reply: FastifyReply,
-    inputOf: (body: { data: string; value: unknown }) => object,
+    inputOf: (body: Sent) => Buffer,
   ): Promise<unknown> {
     if (request.isMultipart() || !request.body || Buffer.isBuffer(request.body)) {
       throw new HttpError(415, "send JSON, with `Content-Type: application/json`");
     }
-    const body = request.body as Definition & { data: string; value: unknown };
+    const body = request.body as Sent;
     const files = decodedFiles(body.files ?? []);
     if (body.source !== undefined)
       files.unshift({ name: "main.bgn", content: Buffer.from(body.source) });
@@ -74,7 +74,7 @@ export function codecRoutes(app: App, dependencies: Dependencies): void {
       files,
       entry: body.entry,
       lenient: body.lenient,
-      input: Buffer.from(JSON.stringify(inputOf(body))),
+      input: inputOf(body),
     } as const;
     resolveCodec(task);
     checkServed(dependencies, dependencies.languages.get("javascript"));
@@ -85,7 +85,11 @@ export function codecRoutes(app: App, dependencies: Dependencies): void {
   }
 
   const decodeBody = Type.Object(
-    { ...DEFINITION, data },
+    {
+      ...DEFINITION,
+      data,
+      spans: Type.Optional(Type.Boolean({ description: "False leaves them out." })),
+    },
     { ...closed, examples: [{ source, entry: "Point", data: "AQI=" }] },
   );
   app.post<{ Body: unknown }>(
@@ -95,13 +99,13 @@ export function codecRoutes(app: App, dependencies: Dependencies): void {
         "decode",
         "Decode bytes to JSON, with each field's position",
         decodeBody,
-        Type.Object({ ...common, value, spans }),
+        Type.Object({ ...common, value, spans: Type.Optional(spans) }),
       ),
     },
     async (request, reply: FastifyReply) =>
-      handle(request, reply, (body) => ({
-        data: decoded(body.data, "base64", "`data`").toString("base64"),
-      })),
+      handle(request, reply, (body) =>
+        toDecode(decoded(body.data, "base64", "`data`"), body.spans ?? true),
+      ),
   );
 
   const encodeBody = Type.Object(
@@ -119,6 +123,8 @@ export function codecRoutes(app: App, dependencies: Dependencies): void {
       ),
     },
     async (request, reply: FastifyReply) =>
-      handle(request, reply, (body) => ({ value: body.value })),
+      handle(request, reply, (body) =>
+        toEncode(request.rawValue ?? Buffer.from(JSON.stringify(body.value))),
+      ),
   );
 }

@@ -1,16 +1,17 @@
 // The inspector's own code, which runs in the sandbox beside the generated decoder and encoder.
 //
-// It reads `{"data": base64}` or `{"value": …}` from stdin, and writes `{"value", "spans"}`, `{"data"}`
+// It reads `{"data": base64, "spans": boolean}` or `{"value": …}` from stdin, and writes `{"value", "spans"}`, `{"data"}`
 // or `{"failure": {field, offset, message}}`.
 
 export const LAYER = String.raw`
 const spanList = [];
 const openSpans = [];
+let wantsSpans = false;
 
 function openSpan(io, step) {
   const span = { path: (openSpans.at(-1)?.path ?? "") + step, bitOffset: bitOffset(io), bitLength: 0 };
   openSpans.push(span);
-  spanList.push(span);
+  if (wantsSpans) spanList.push(span);
 }
 function enterField(io, key) {
   openSpan(io, openSpans.length > 0 ? "." + key : key);
@@ -123,6 +124,7 @@ function fromJson(json, extra, type, path) {
     }
     case "float":
       if (json === "NaN" && /^[\da-f]{1,16}$/.test(extra ?? "")) return { nan: BigInt.asUintN(type.bits, BigInt("0x" + extra)) };
+      if (Number.isFinite(json) && Math.abs(json) >= ({ 16: 65520, 32: 2 ** 128 - 2 ** 103 }[type.bits] ?? Infinity)) refuse(path, "does not fit f" + type.bits);
       if (typeof json === "number" || ["NaN", "Infinity", "-Infinity", "-0"].includes(json)) return Number(json);
       return refuse(path, 'must be a number, "NaN", "Infinity", "-Infinity" or "-0"');
     case "enum": {
@@ -210,13 +212,23 @@ function failureOf(error) {
   return { field, offset: error.offset, message: error.message.slice(error.field.length + 2).replace(/ \(at byte \d+\)$/, "") };
 }
 
+function readRequest() {
+  const text = files.readFileSync(0, "utf8");
+  try {
+    return JSON.parse(text);
+  } catch {
+    return refuse("value", "is not valid JSON");
+  }
+}
+
 function serve(decode, encode) {
-  const request = JSON.parse(files.readFileSync(0, "utf8"));
   const root = { kind: "struct", index: 0 };
   let answer;
   try {
+    const request = readRequest();
+    wantsSpans = request.spans;
     if ("value" in request) answer = { data: Buffer.from(encode(fromJson(request.value, null, root, ""))).toString("base64") };
-    else answer = { value: toJson(decode(Buffer.from(request.data, "base64")), root)[0], spans: spanList };
+    else answer = { value: toJson(decode(Buffer.from(request.data, "base64")), root)[0], spans: wantsSpans ? spanList : undefined };
   } catch (error) {
     answer = { failure: failureOf(error) };
   }
@@ -229,5 +241,5 @@ export const LAYER_NAMES = [
   "Buffer",
   "Set",
   "JSON",
-  ...(LAYER.match(/(?<=^(?:function|const|class) )\w+/gm) ?? []),
+  ...(LAYER.match(/(?<=^(?:function|const|let|class) )\w+/gm) ?? []),
 ];
