@@ -33,8 +33,14 @@ describe.each([
     `def f(x) ${"(x||x&&x<x|x^x&x<<x+x*".repeat(1000)}x${")".repeat(1000)} def main() printdln(f(1))`,
     "-1",
   ],
-])("%s", (_, source, printed) => {
+])("%s", (title, source, printed) => {
   test.each(EMITS.filter((emit) => emit !== "executable"))("compiles to %s", async (emit) => {
+    if (emit === "ascii")
+      return expect(artifact({ "a.mc": source }, { emit })).rejects.toThrow("for .bgn files");
+    if (emit === "python" && title === "nesting at the limit")
+      return expect(artifact({ "a.mc": source }, { emit })).rejects.toThrow(
+        "too deeply for Python",
+      );
     expect((await artifact({ "a.mc": source }, { emit })).length).toBeGreaterThan(10_000);
   });
 

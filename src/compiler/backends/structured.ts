@@ -147,8 +147,12 @@ export function isReference(node: ir.Expression): boolean {
 /** MC's `main`, or what runs its top-level expressions. */
 export function mainOf({ functions, language }: ir.Program): ir.FunctionDeclaration | undefined {
   return functions.find(
-    ({ name, statements, parameters }) =>
-      language === "mc" && name === "main" && statements && parameters.length === 0,
+    ({ name, statements, parameters, result }) =>
+      language === "mc" &&
+      name === "main" &&
+      statements &&
+      parameters.length === 0 &&
+      result.kind === "IntType",
   );
 }
 
