@@ -65,7 +65,7 @@ export async function benchFormats(bench: Bench): Promise<void> {
   );
   reportRates(
     "Generated C, a million packets",
-    "hand-written C",
+    "C written for that layout",
     { kiln: generated, baseline: byHand },
     0.9,
   );

@@ -1,6 +1,6 @@
 // decode kiln|hand CAPTURE
 //
-// Prints the best time of a few whole decodes, and a sum of fields. The decoder by hand checks bounds
+// Prints the best time of a few whole decodes, and a sum of fields. The baseline checks bounds
 // once for a packet's headers, fills the same structs in place, and copies no bytes.
 
 #include <stdio.h>

@@ -127,7 +127,7 @@ class Generator implements Context {
 
   emit(node: ir.Node): Doc {
     const { kind } = node;
-    const plan = this.#plans[kind] ?? this.fail("a hook tried to emit what is not a node");
+    const plan = this.#plans.get(kind) ?? this.fail("a hook tried to emit what is not a node");
     const outer = this.#at;
     // What a pass has made has no position. MC's own nodes all do, and looking is slow.
     if (plan.hasSpan && (!this.program.isStructured || (node as Span).end > 0))

@@ -34,7 +34,7 @@ export interface Plan {
   readonly hasSpan: boolean;
 }
 
-export type Plans = Readonly<Partial<Record<ir.Kind, Plan>>>;
+export type Plans = ReadonlyMap<ir.Kind, Plan>;
 
 /** A back end, then the one that it extends, and so on. */
 export function lineageOf(backend: AnyBackend): AnyBackend[] {
@@ -59,7 +59,7 @@ function planAll(lineage: readonly AnyBackend[], overrides: Templates): Plans {
     checkKeys(wrappers, Object.keys(defaultWrappers));
   }
 
-  return Object.fromEntries(
+  return new Map(
     kinds.map((kind) => {
       const template = (label: string, text: string | undefined): Tier[] =>
         text === undefined ? [] : tier(label, loadTemplate(kind, text));
