@@ -9,10 +9,11 @@ import * as ast from "./ast.ts";
 import type { Body } from "./body.ts";
 import { arrayLiteral, cast, converted, owned, zeroOf } from "./conversions.ts";
 import { defer, reject } from "./fault.ts";
-import { readMerged } from "./merging.ts";
-import type { Fn, Instance, Merged, Operand, Type, Value } from "./model.ts";
+import { checkStillThere } from "./members.ts";
+import { declaredAs, readMerged } from "./merging.ts";
+import type { Fn, Instance, Operand, Type, Value } from "./model.ts";
 import { specialCall } from "./specials.ts";
-import { isAlike, isInteger, shown, wireSizeOf } from "./types.ts";
+import { isAlike, shown, wireSizeOf } from "./types.ts";
 import { bool, NO_VALUE, untyped, value } from "./values.ts";
 
 export type Argument = readonly [Value, Span];
@@ -91,20 +92,23 @@ export function invoke(
       body.useWire(instance.knowledge, node.name.name, true);
   }
   const call = c.call(instance.declared, [...codes, ...captured(body, instance, at)], self);
+  let outcome = NO_VALUE;
   if (result.kind !== "void") {
     // A call that an encoder cannot evaluate is not made.
     const isSkipped =
       body.direction === "encode" && body.mayBeUnknown && instance.knowledge !== "always";
-    return value(
+    outcome = value(
       result,
       body.fresh(
         isSkipped ? body.ifKnown(instance.knowledge, () => body.fresh(call, "result")) : call,
         "result",
       ),
     );
-  }
-  body.add(c.run(call));
-  return NO_VALUE;
+  } else body.add(c.run(call));
+  // A method may pick another variant than the one whose arm is running.
+  const innermost = [...body.openShapes.values()].at(-1);
+  if (owner && !receiver && mayWrite && innermost) checkStillThere(body, innermost);
+  return outcome;
 }
 
 /** What a nested format or a method reads of the bodies around it. */
@@ -129,23 +133,16 @@ function construct(body: Body, type: Type, node: ast.Call): Value {
     return arrayLiteral(body, type, argumentsOf(body, node.args), node);
   }
   const operand = body.evaluate(first);
-  if (operand.kind === "merged") return castMerged(body, operand, type, node);
+  if (operand.kind === "merged")
+    return readMerged(body, declaredAs(operand, type), node, (each) =>
+      cast(body, each, type, node),
+    );
   const given = body.settle(operand, first);
   const isElement =
     type.kind === "array" && (given.type.kind !== "array" || isAlike(given.type, type.element));
   return isElement
     ? arrayLiteral(body, type, [[given, first]], node)
     : cast(body, given, type, node);
-}
-
-/** If the field's types are unrelated, the cast picks among them. */
-function castMerged(body: Body, merged: Merged, type: Type, at: Span): Value {
-  const matching = merged.options.filter(
-    (option) =>
-      isAlike(option.value.type, type) || (isInteger(type) && isInteger(option.value.type)),
-  );
-  const options = matching.length > 0 ? matching : merged.options;
-  return readMerged(body, { ...merged, options }, at, (given) => cast(body, given, type, at));
 }
 
 function error(body: Body, node: ast.Call): Value {

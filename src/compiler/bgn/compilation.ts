@@ -21,13 +21,14 @@ import type {
   FormatType,
   Instance,
   Layout,
+  Member,
   Module,
   Operand,
   Type,
   Value,
 } from "./model.ts";
 import { asOrder } from "./order.ts";
-import { addProperties } from "./properties.ts";
+import { addProperties, picker } from "./properties.ts";
 import { forced, type Scope } from "./scope.ts";
 import { type Survey, survey } from "./survey.ts";
 import { checkTopLevel, declareTopLevel } from "./top-level.ts";
@@ -70,6 +71,8 @@ export class Compilation {
   readonly #hasState: boolean;
   readonly #inline = new Map<ast.Format, Map<Scope, FormatType>>();
   readonly #identities = new Map<object, number>();
+  readonly #pickers = new Map<readonly Member[], ir.FunctionDeclaration>();
+  readonly #unloweredPickers: (() => void)[] = [];
   #isStateSaved = false;
   #isQuiet = false;
   #depth = 0;
@@ -92,8 +95,13 @@ export class Compilation {
     this.#lowerDefinitions(this.#root.scope.bindings.values());
     checkTopLevel(this.#root, this);
     // A nested format waits for the body around it, whose names it may use.
-    for (let done = 0; done < this.#formats.length; done++) {
-      const format = this.#formats[done] as Format;
+    for (let done = 0; done < this.#formats.length || this.#unloweredPickers.length > 0; ) {
+      const format = this.#formats[done];
+      if (!format) {
+        this.#unloweredPickers.pop()?.();
+        continue;
+      }
+      done++;
       const fault = attempt(() => this.#lowerFormat(format));
       if (fault instanceof Fault) this.report(fault, format.scope);
     }
@@ -216,6 +224,16 @@ export class Compilation {
 
   instanceOf(definition: Fn, direction: Direction, caller: Body | undefined): Instance {
     return this.#aloud(() => instanceOf(definition, direction, caller, this));
+  }
+
+  pickerOf(members: readonly Member[]): ir.FunctionDeclaration {
+    const known = this.#pickers.get(members);
+    if (known) return known;
+    const [declared, lower] = picker(members, this);
+    this.#pickers.set(members, declared);
+    this.#unloweredPickers.push(lower);
+    this.functions.push(declared);
+    return declared;
   }
 
   identify(thing: object): number {

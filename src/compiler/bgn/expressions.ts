@@ -12,7 +12,7 @@ import type { Body } from "./body.ts";
 import { callOf } from "./calls.ts";
 import { asInteger, commonType } from "./conversions.ts";
 import { defer, reject } from "./fault.ts";
-import { membersOf } from "./members.ts";
+import { checkStillThere, membersOf } from "./members.ts";
 import { type Outcome, select } from "./merging.ts";
 import type { EnumType, Merged, Operand, Value } from "./model.ts";
 import { binary, comparison, unary } from "./operators.ts";
@@ -49,7 +49,7 @@ export function evaluate(body: Body, node: ast.Expression): Operand {
         : memberOf(body, evaluate(body, node.object), node.member);
     }
     case "Index":
-      return elementOf(body, node);
+      return elementOf(body, body.value(node.array), node);
     case "Call":
       return callOf(body, node);
     case "Unary":
@@ -121,13 +121,18 @@ export function typeOfArms(outcomes: readonly Outcome[], at: ast.Expression): Va
   );
 }
 
-function elementOf(body: Body, node: ast.Index): Value {
-  const array = body.value(node.array);
+export function elementOf(body: Body, array: Value, node: ast.Index): Value {
   const { type } = array;
   if (type.kind !== "array") reject("type-mismatch", `${shown(type)} is not an array`, node.array);
   const code = c.rootOf(array.code) ? array.code : body.keep(array.code, "array");
-  const index = checkedIndex(body, code, body.integer(node.index, "an index"));
+  const index = checkedIndex(body, code, indexInto(body, code, node.index));
   return { ...array, type: type.element, code: c.element(code, index) };
+}
+
+export function indexInto(body: Body, array: ir.Expression, node: ast.Expression): ir.Expression {
+  const index = body.remember(body.integer(node, "an index"), "index");
+  if (body.mayAct(node)) checkStillThere(body, array);
+  return index;
 }
 
 export function checkedIndex(

@@ -18,6 +18,7 @@ import * as ast from "./ast.ts";
 import type { Body } from "./body.ts";
 import { asInteger, commonType, owned } from "./conversions.ts";
 import { checkedIndex } from "./expressions.ts";
+import { checkStillThere } from "./members.ts";
 import type { ArrayType, Value } from "./model.ts";
 import { bind } from "./scope.ts";
 import { assignedNames } from "./survey.ts";
@@ -120,6 +121,7 @@ function walkArray(
     source.type.kind !== "BytesType" &&
     (mayChange || ast.some(node.body, ({ kind }) => kind === "Assign"));
   body.repeat(c.lengthOf(source), (counter) => {
+    if (mayChange || assignedNames(node.body).size > 0) checkStillThere(body, source);
     const index = reassigns ? checkedIndex(body, source, counter) : assume(counter, SIZE);
     const item = c.element(source, index);
     if (assigns) return run({ ...given, type: element, code: item });

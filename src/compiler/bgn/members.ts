@@ -1,6 +1,7 @@
 // Reaching a format's fields, through the variants that hold them.
 
 import * as c from "../ir/compose.ts";
+import { compare } from "../ir/integers.ts";
 import type * as ir from "../ir/nodes.ts";
 import type { Body } from "./body.ts";
 import type { Member, Merged, Shape, Value } from "./model.ts";
@@ -46,5 +47,24 @@ export function membersOf(body: Body, members: readonly Member[], object?: Value
   });
   const [first] = options;
   if (first?.present === c.TRUE) return first.value;
-  return { kind: "merged", name: members[0]?.node.name?.name ?? "", options };
+  return {
+    kind: "merged",
+    name: members[0]?.node.name?.name ?? "",
+    options,
+    origin: { members, object },
+  };
+}
+
+/** For a place that was reached before statements that may have replaced what holds it. */
+export function checkStillThere(body: Body, place: ir.Expression): void {
+  const message = "what was in use has been replaced";
+  if (place.kind === "Member") checkStillThere(body, place.object);
+  else if (place.kind === "Unwrap") {
+    checkStillThere(body, place.operand);
+    body.check(c.holds(place.operand, place.variant), message);
+  } else if (place.kind === "Element") {
+    checkStillThere(body, place.array);
+    if (place.array.type.kind === "ListType")
+      body.check(compare("<", place.index, c.lengthOf(place.array)), message);
+  }
 }

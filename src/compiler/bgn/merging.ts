@@ -10,7 +10,7 @@ import type { Body, Staged } from "./body.ts";
 import { commonType, converted, owned } from "./conversions.ts";
 import { defer } from "./fault.ts";
 import type { Merged, Type, Value } from "./model.ts";
-import { intStorage, isInteger, storageOf } from "./types.ts";
+import { intStorage, isAlike, isInteger, storageOf } from "./types.ts";
 import { exact, NO_VALUE, value } from "./values.ts";
 
 /** With no value, an arm yields zero. */
@@ -61,6 +61,14 @@ export function select(
       : body.keep(chosen, "chosen");
   const isUntyped = code.kind === "IntLiteral" && outcomes.every(([, each]) => each?.isUntyped);
   return { ...value(type, code), isUntyped };
+}
+
+/** If the field's types are unrelated, a cast or an assignment picks among them. */
+export function declaredAs(merged: Merged, type: Type): Merged {
+  const options = merged.options.filter(
+    ({ value: each }) => isAlike(each.type, type) || (isInteger(type) && isInteger(each.type)),
+  );
+  return options.length > 0 ? { ...merged, options } : merged;
 }
 
 /** Reads a merged field, which fails if it is absent. `each` may work on the declaration present. */

@@ -72,6 +72,8 @@ export interface Merged {
   readonly kind: "merged";
   readonly name: string;
   readonly options: readonly { readonly present: ir.Expression; readonly value: Value }[];
+  /** Its declarations, and what holds them if that is not the body's own format. */
+  readonly origin?: { readonly members: readonly Member[]; readonly object: Value | undefined };
 }
 
 export type Operand =

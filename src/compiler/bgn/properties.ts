@@ -85,7 +85,6 @@ function getter(
   return body.instance.declared;
 }
 
-/** It stores into the variant that the conditions select, and refuses if that lacks the field. */
 function setter(
   name: string,
   type: Type,
@@ -95,13 +94,43 @@ function setter(
   const parameter = variable("value", storageOf(type), "parameter");
   const body = open(name, BOOL, members, { role: "setter", parameters: [parameter] }, unit);
   const given = value(type, c.use(parameter));
+  inSelectedVariant(body, members, (member, prepare) => assign(body, member, given, prepare));
+  return body.instance.declared;
+}
+
+/** The method that an assignment calls first, and the way to lower it once its format has been. */
+export function picker(
+  members: readonly Member[],
+  unit: Compilation,
+): [declared: ir.FunctionDeclaration, lower: () => void] {
+  const body = open(`pick_${members[0]?.node.name?.name}`, BOOL, members, {}, unit);
+  const makePresent = ({ shape, field }: Member, prepare: readonly ir.Statement[]): void => {
+    body.addAll(prepare);
+    if (field?.type.kind === "BoxType") {
+      const { code } = reachField(body, shape, field);
+      const empty = c.wrap(c.zero(field.type.element), field.type, null);
+      const [fill] = body.stage(() => body.add(c.store(code, body.fresh(empty, "boxed"))));
+      body.add(c.when(c.not(c.holds(code, null)), fill));
+    }
+    body.add(c.leave(c.TRUE));
+  };
+  return [body.instance.declared, () => inSelectedVariant(body, members, makePresent)];
+}
+
+/** Finds the declaration that the conditions select, or returns false. `prepare` makes it present. */
+function inSelectedVariant(
+  body: Body,
+  members: readonly Member[],
+  use: (member: Member, prepare: readonly ir.Statement[]) => void,
+): void {
+  const { unit } = body;
   const descend = (
     shape: Shape,
     inside: readonly Member[],
     prepare: readonly ir.Statement[],
   ): void => {
     const own = inside.find((member) => member.shape === shape);
-    if (own) return assign(body, own, given, prepare);
+    if (own) return use(own, prepare);
     const armOf = (inner: Shape): Shape =>
       inner.parent?.branch.shape === shape ? inner : armOf(inner.parent?.branch.shape as Shape);
     const byArm = new Map<Shape, Member[]>();
@@ -152,7 +181,6 @@ function setter(
   };
   descend(unit.layoutOf(body.format as Format).shape, members, []);
   body.add(c.leave(c.FALSE));
-  return body.instance.declared;
 }
 
 const SWITCHES = new WeakMap<ast.Branch, boolean>();

@@ -5,18 +5,18 @@ import * as c from "../ir/compose.ts";
 import { compare, exactly } from "../ir/integers.ts";
 import type * as ir from "../ir/nodes.ts";
 import { isAggregate } from "../ir/types.ts";
-import { quote } from "../source/wording.ts";
 import * as ast from "./ast.ts";
 import type { Body } from "./body.ts";
 import { converted, implicitly, owned, zeroOf } from "./conversions.ts";
-import { checkedIndex } from "./expressions.ts";
+import { checkedIndex, indexInto } from "./expressions.ts";
 import { defer, reject } from "./fault.ts";
 import { lowerField } from "./fields.ts";
 import { lowerFor, lowerForIn } from "./loops.ts";
-import { readMerged } from "./merging.ts";
-import type { Operand, Type, Value } from "./model.ts";
+import { declaredAs } from "./merging.ts";
+import type { Merged, Operand, Type, Value } from "./model.ts";
 import { binary } from "./operators.ts";
 import { asOrder, orderSetBy } from "./order.ts";
+import { mutable, pickVariant, withPlace } from "./places.ts";
 import { bind } from "./scope.ts";
 import { unknownSpecial } from "./specials.ts";
 import { shown, storageOf } from "./types.ts";
@@ -140,84 +140,84 @@ function lowerAssignment(body: Body, node: ast.Assign): void {
     reject("bad-target", `only a name can be defined with \`${node.operator}\``, node.target);
 
   const target = ast.bare(node.target);
-  const operand = body.before(target, body.value(node.value));
-  if (node.operator === "=" && target.kind === "Index")
-    return storeElement(body, target, operand, node);
   if (target.kind !== "Name" && target.kind !== "Member" && target.kind !== "Index")
     reject("bad-target", "this cannot be assigned", target);
-  const assign = (destination: Value): Value => {
-    const given =
-      node.operator === "="
-        ? operand
-        : binary(body, node.operator.slice(0, -1) as ir.Arithmetic, destination, operand, node);
-    const { code } = mutable(body, destination, target);
-    body.add(c.store(code, storable(body, given, destination.type, node)));
-    return NO_VALUE;
+  const operand = body.before(target, body.value(node.value));
+  if (node.operator !== "=") {
+    const operator = node.operator.slice(0, -1) as ir.Arithmetic;
+    const update = (found: Operand): Value =>
+      assign(body, found, (old) => binary(body, operator, old, operand, node), node);
+    return void withPlace(body, target, update);
+  }
+  // The value may lie in a variant that is about to be replaced.
+  let saved: Value | undefined;
+  const prepare = (merged: Merged, at: ast.Expression): Merged => {
+    saved ??= body.snapshot(operand, "assigned");
+    pickVariant(body, merged);
+    return at === target ? declaredAs(merged, operand.type) : merged;
   };
-  const found = body.evaluate(target);
-  if (found.kind === "merged") readMerged(body, found, target, assign);
-  else assign(found.kind === "value" ? found : NO_VALUE);
+  const given = (): Value => saved ?? operand;
+  if (target.kind === "Index") {
+    const store = (array: Operand): Value =>
+      storeElement(body, body.settle(array, target.array), target, given(), node);
+    withPlace(body, target.array, store, prepare);
+  } else withPlace(body, target, (found) => assign(body, found, given, node), prepare);
+}
+
+function assign(body: Body, found: Operand, next: (old: Value) => Value, node: ast.Assign): Value {
+  const destination = found.kind === "value" ? found : NO_VALUE;
+  const given = next(destination);
+  const { code } = mutable(body, destination, ast.bare(node.target));
+  body.add(c.store(code, storable(body, given, destination.type, node)));
+  return NO_VALUE;
 }
 
 function storable(body: Body, given: Value, type: Type, at: ast.Assign): ir.Expression {
   return owned(body, converted(body, given, type, at.value, "the value assigned"));
 }
 
-function mutable(body: Body, destination: Value, at: ast.Expression): Value {
-  if (!destination.isMutable) {
-    reject(
-      "immutable",
-      `${quote(body.textOf(at))} cannot be assigned`,
-      at,
-      at.kind === "Name" ? "a name that changes is defined with `:=`" : undefined,
-    );
-  }
-  const root = c.rootOf(destination.code);
-  body.instance.writes ||= root?.storage === "reference";
-  return destination;
-}
-
 /** Storing just past the end appends. */
-function storeElement(body: Body, target: ast.Index, given: Value, node: ast.Assign): void {
-  const store = (array: Value): Value => {
-    const { type, code } = mutable(body, array, target.array);
-    if (type.kind !== "array")
-      reject("type-mismatch", `${shown(type)} is not an array`, target.array);
-    if (code.type.kind === "BytesType")
-      defer(
-        "immutable-bytes",
-        "these bytes cannot be changed in place",
-        target.array,
-        "copy them with `:=`, change the copy, and assign that",
-      );
-    const item = body.remember(storable(body, given, type.element, node), "item");
-    const { index: at } = target;
-    const canGrow = code.type.kind === "ListType" && type.length === null;
-    if (
-      canGrow &&
-      at.kind === "Member" &&
-      at.member.name === "length" &&
-      body.textOf(at.object) === body.textOf(target.array)
-    ) {
-      body.add(c.append(code, item));
-      return NO_VALUE;
-    }
-    const index = body.remember(body.integer(at, "an index"), "index");
-    const [replace] = body.stage(() =>
-      body.add(c.store(c.element(code, checkedIndex(body, code, index)), item)),
+function storeElement(
+  body: Body,
+  array: Value,
+  target: ast.Index,
+  given: Value,
+  node: ast.Assign,
+): Value {
+  const { type, code } = mutable(body, array, target.array);
+  if (type.kind !== "array")
+    reject("type-mismatch", `${shown(type)} is not an array`, target.array);
+  if (code.type.kind === "BytesType")
+    defer(
+      "immutable-bytes",
+      "these bytes cannot be changed in place",
+      target.array,
+      "copy them with `:=`, change the copy, and assign that",
     );
-    body.add(
-      c.when(
-        canGrow ? compare("==", index, c.lengthOf(code)) : c.FALSE,
-        [c.append(code, item)],
-        replace,
-      ),
-    );
+  const item = body.remember(storable(body, given, type.element, node), "item");
+  const { index: at } = target;
+  const canGrow = code.type.kind === "ListType" && type.length === null;
+  if (
+    canGrow &&
+    at.kind === "Member" &&
+    at.member.name === "length" &&
+    body.textOf(at.object) === body.textOf(target.array)
+  ) {
+    body.add(c.append(code, item));
     return NO_VALUE;
-  };
-  const found = body.evaluate(target.array);
-  if (found.kind === "merged") readMerged(body, found, target, store);
-  else store(body.settle(found, target.array));
+  }
+  const index = indexInto(body, code, at);
+  const [replace] = body.stage(() =>
+    body.add(c.store(c.element(code, checkedIndex(body, code, index)), item)),
+  );
+  body.add(
+    c.when(
+      canGrow ? compare("==", index, c.lengthOf(code)) : c.FALSE,
+      [c.append(code, item)],
+      replace,
+    ),
+  );
+  return NO_VALUE;
 }
 
 function define(body: Body, name: ast.Name, node: ast.Expression, isMutable: boolean): void {
