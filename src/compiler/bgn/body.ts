@@ -76,6 +76,8 @@ export class Body extends Emitter {
   /** The arms that are being lowered, whose variants are known to be present. */
   readonly openShapes = new Map<Shape, ir.Expression>();
   readonly returned: Value[] = [];
+  /** The functions that it has called so far. */
+  readonly invoked: Instance[] = [];
   /** What `continue` has to do first. */
   innermostLoop: (() => void) | undefined;
   readonly #definitions: Map<ast.Block, Scope>;

@@ -79,6 +79,7 @@ export function invoke(
       at,
       "write `-> T` after its parameters",
     );
+  body.invoked.push(instance);
   const mayWrite = instance.writes || !instance.isLowered;
   const codes = args.map(([given, where], index) => {
     const code = converted(body, given, instance.parameters[index] as Type, where, "this argument");

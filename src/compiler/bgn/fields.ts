@@ -1,23 +1,23 @@
 // A field statement: its arguments, its window, its value, and where that is kept.
 
 import * as c from "../ir/compose.ts";
-import { arithmetic, assume, compare, exactly } from "../ir/integers.ts";
+import { assume } from "../ir/integers.ts";
 import type * as ir from "../ir/nodes.ts";
-import { runtime, TRUNCATED } from "../ir/stream.ts";
-import { SIZE, U64 } from "../ir/types.ts";
-import { countOf, isOpen } from "./arrays.ts";
+import { SIZE } from "../ir/types.ts";
+import { isOpen } from "./arrays.ts";
 import type * as ast from "./ast.ts";
 import type { Body } from "./body.ts";
 import { implicitly } from "./conversions.ts";
 import { attempt, defer, Fault, orThrow } from "./fault.ts";
-import { advances, argumentsOf, type FieldArguments } from "./field-arguments.ts";
-import { branchIn, fieldSize, hasFields, heldAs, onWire } from "./layout.ts";
+import { argumentsOf, type FieldArguments } from "./field-arguments.ts";
+import { heldAs, onWire } from "./layout.ts";
 import { reachField } from "./members.ts";
 import type { Member, NumberType, Operand, Type, Value } from "./model.ts";
 import { comparison } from "./operators.ts";
 import { resolveType } from "./resolve-type.ts";
 import { bind } from "./scope.ts";
 import type { Ending, Site } from "./steps.ts";
+import { tailOf, takesInput, writtenType } from "./tails.ts";
 import { isAlike, storageOf, wireSizeOf } from "./types.ts";
 import { NO_VALUE, place, text, value } from "./values.ts";
 import { decodeWithin, encodeWithin } from "./windows.ts";
@@ -181,16 +181,14 @@ function endingOf(
     };
   }
   if (args.window || args.source) return undefined;
-  const later = following().filter((node) =>
-    node.kind === "Field" ? advances(argumentsOf(node)) : hasFields([node]),
-  );
-  const [next] = later;
+  const later = following();
+  const next = later.find(takesInput);
   if (!next) return undefined;
-  const nextType = next.kind === "Field" ? attempt(() => typeOf(body, next)) : undefined;
+  const nextType = next.kind === "Field" ? attempt(() => writtenType(body, next)) : undefined;
   if (nextType && !(nextType instanceof Fault) && nextType.kind === "magic")
     return { kind: "magic", bytes: nextType.bytes };
   // An encoder has no need of the size, but the same constructs are faults in both directions.
-  const tail = attempt(() => body.stage(() => body.tolerantly(() => tailOf(body, later))[0]));
+  const tail = attempt(() => body.stage(() => body.tolerantly(() => tailOf(body, at, later))[0]));
   if (tail instanceof Fault) {
     const help = "give it a count or a subrange, or end it with magic bytes";
     defer(
@@ -203,40 +201,4 @@ function endingOf(
   if (body.direction === "encode") return undefined;
   body.addAll(tail[0]);
   return { kind: "tail", bits: tail[1] };
-}
-
-function typeOf(body: Body, node: ast.Field): Type {
-  return orThrow(body.layout?.members.get(node))?.written ?? resolveType(node.type, body);
-}
-
-/** The bits that these fields take, as far as that can be computed before they are read. */
-function tailOf(body: Body, later: ast.Block): ir.Expression {
-  let constant = 0;
-  let total: ir.Expression = exactly(0n);
-  const scaled = (count: ast.Expression, bits: number): void => {
-    const number = countOf(body, count);
-    body.check(compare("<=", number, c.call(runtime.bitsLeft)), TRUNCATED);
-    total = body.keep(
-      arithmetic("+", total, arithmetic("*", assume(number, SIZE), exactly(BigInt(bits)))),
-      "tail",
-    );
-  };
-  for (const node of later) {
-    if (node.kind !== "Field") {
-      const size = body.layout?.branches.get(branchIn(node) as ast.Branch)?.size;
-      constant += size?.isExact ? size.least : defer("open-array", "", node);
-      continue;
-    }
-    const args = argumentsOf(node);
-    const type = typeOf(body, node);
-    if (type.kind === "format") body.unit.layoutOf(type.format);
-    const size = fieldSize(type, args, body.scope, body.unit);
-    const wire = onWire(type, args);
-    const each = wire.kind === "array" && !isOpen(wire) ? wireSizeOf(wire.element) : undefined;
-    if (size.isExact) constant += size.least;
-    else if (args.window) scaled(args.window.size, 8);
-    else if (each?.isExact && wire.kind === "array" && wire.count) scaled(wire.count, each.least);
-    else defer("open-array", "", node);
-  }
-  return body.remember(arithmetic("+", total, exactly(BigInt(constant)), U64), "tail");
 }

@@ -4,7 +4,11 @@ import * as ast from "./ast.ts";
 import { wireTypeIn } from "./field-arguments.ts";
 import type { NumberType } from "./model.ts";
 
+export type Definition = ast.Format | ast.Fn | ast.Assign;
+
 export interface Survey {
+  /** The formats, the functions and the top-level `::=` of each name. */
+  readonly definitions: Map<string, Definition[]>;
   /** The arrays whose elements are assigned or appended. */
   readonly changedArrays: Set<string>;
   /** The wire types that fields give to each enum, all of which it must be able to hold. */
@@ -42,16 +46,25 @@ export function assignedNames(tree: unknown): Set<string> {
 
 export function survey(files: readonly ast.Block[]): Survey {
   const found: Survey = {
+    definitions: new Map(),
     changedArrays: new Set(),
     enumWireTypes: new Map(),
     movingFunctions: new Set(),
   };
   const functions: ast.Fn[] = [];
+  const define = ({ name }: ast.Name, node: Definition): void => {
+    const known = found.definitions.get(name) ?? [];
+    known.push(node);
+    found.definitions.set(name, known);
+  };
+  for (const node of files.flat())
+    if (ast.isDefinition(node) && node.operator === "::=") define(node.target, node);
   const note = (node: ast.AnyNode): boolean => {
     if (node.kind === "Assign" && ast.bare(node.target).kind === "Index")
       found.changedArrays.add(holderOf(node.target) ?? "");
     if (node.kind === "ForIn" && assignedNames(node.body).has(node.name.name))
       found.changedArrays.add(holderOf(node.over) ?? "");
+    if ((node.kind === "Fn" || node.kind === "Format") && node.name) define(node.name, node);
     if (node.kind === "Fn") functions.push(node);
     if (node.kind !== "Field") return false;
     let { type } = node;
