@@ -40,3 +40,14 @@ test.each([
 ])("the end of the open array in %j is not known in time", (lines) =>
   expect(findings(SHARED + format(lines))).toEqual(["warning open-array"]),
 );
+
+const SUM = format("total :u8\nfn add():\n  total += 1\nfn again():\n  add()", "Sum");
+
+test.each([
+  "s ::= Sum()\ns.add()",
+  "s ::= Sum()\ns.again()",
+  "a :[2]Sum\ns ::= a\ns[0].add()",
+  "a :[2]Sum\ns ::= a\nfor x in s:\n  x.add()",
+])("a method cannot change the immutable name in %j", (lines) =>
+  expect(findings(SUM + format(lines))).toEqual(["error immutable"]),
+);

@@ -17,7 +17,7 @@ import { definesAnything, hoist } from "./definitions.ts";
 import { Emitter, type Staged } from "./emitter.ts";
 import { evaluate, integerOf } from "./expressions.ts";
 import { attempt, defer, Fault, reject } from "./fault.ts";
-import { membersOf } from "./members.ts";
+import { checkStillThere, membersOf } from "./members.ts";
 import { readMerged } from "./merging.ts";
 import type {
   Binding,
@@ -348,6 +348,8 @@ export class Body extends Emitter {
       case "operand":
         if (binding.knowledge && binding.knowledge !== "always")
           this.useWire(binding.knowledge, name.name);
+        if (binding.isElement && binding.operand.kind === "value")
+          checkStillThere(this, binding.operand.code);
         return binding.operand;
       case "fields":
         return binding.members[0]?.shape.format === this.format

@@ -8,10 +8,12 @@ import { plural, quote } from "../source/wording.ts";
 import * as ast from "./ast.ts";
 import type { Body } from "./body.ts";
 import { arrayLiteral, cast, converted, owned, zeroOf } from "./conversions.ts";
+import { memberOf } from "./expressions.ts";
 import { defer, reject } from "./fault.ts";
 import { checkStillThere } from "./members.ts";
 import { declaredAs, readMerged } from "./merging.ts";
 import type { Fn, Instance, Operand, Type, Value } from "./model.ts";
+import { isNamed, mutable, noteChange, withPlace } from "./places.ts";
 import { specialCall } from "./specials.ts";
 import { isAlike, shown, wireSizeOf } from "./types.ts";
 import { bool, NO_VALUE, untyped, value } from "./values.ts";
@@ -34,14 +36,39 @@ export function callOf(body: Body, node: ast.Call): Operand {
       : reject("bad-import", "`config.import` takes one string", node);
   }
   if (path) return specialCall(body, path, node);
+  if (
+    callee.kind === "Member" &&
+    body.unit.survey.changingMethods.has(callee.member.name) &&
+    isNamed(callee.object)
+  )
+    return callInPlace(body, callee, node);
   const found = callee.kind === "Name" ? body.callable(callee) : body.evaluate(callee);
   const builtin = callee.kind === "Name" && !found ? BUILTINS.get(callee.name) : undefined;
   if (builtin) return builtin(body, node);
   const target = found ?? body.evaluate(callee);
   if (target.kind === "type") return construct(body, target.type, node);
-  if (target.kind !== "function")
-    return defer("not-callable", "this is not a function or a type", callee);
+  if (target.kind !== "function") return notCallable(callee);
   return invoke(body, target.definition, target.receiver, argumentsOf(body, args), node);
+}
+
+function notCallable(at: Span): never {
+  return defer("not-callable", "this is not a function or a type", at);
+}
+
+/** A method that may change its format gets the declaration that is present, and not a copy. */
+function callInPlace(body: Body, { object, member }: ast.Member, node: ast.Call): Value {
+  const args = argumentsOf(body, node.args).map(
+    ([given, at]): Argument => [body.mayAct(object) ? body.snapshot(given, "argument") : given, at],
+  );
+  return withPlace(body, object, (holder) => {
+    const target = memberOf(body, holder, member);
+    if (target.kind !== "function") return notCallable(node.callee);
+    const { definition, receiver } = target;
+    const result = invoke(body, definition, receiver, args, node);
+    if (receiver && body.unit.instanceOf(definition, body.direction, body).changesSelf)
+      mutable(body, receiver, object);
+    return result;
+  });
 }
 
 function argumentsOf(body: Body, args: readonly ast.Expression[]): Argument[] {
@@ -86,7 +113,8 @@ export function invoke(
     return mayWrite && isAggregate(code.type) ? owned(body, code) : code;
   });
   let self = owner ? (receiver?.code ?? c.use(body.self as ir.Variable)) : undefined;
-  if (self && mayWrite && c.rootOf(self)?.storage === "global") self = owned(body, self);
+  if (self && receiver && !receiver.isMutable && mayWrite) self = owned(body, self);
+  else if (self && instance.changesSelf) noteChange(body, self);
   if (instance !== body.instance) {
     body.instance.writes ||= mayWrite;
     if (instance.usesWire || !instance.isLowered)

@@ -39,6 +39,7 @@ export function newInstance(
     isSealed: false,
     usesWire: false,
     writes: false,
+    changesSelf: false,
     knowledge: "always",
   };
 }

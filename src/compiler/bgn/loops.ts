@@ -20,7 +20,6 @@ import { asInteger, commonType, owned } from "./conversions.ts";
 import { checkedIndex } from "./expressions.ts";
 import { checkStillThere } from "./members.ts";
 import type { ArrayType, Value } from "./model.ts";
-import { bind } from "./scope.ts";
 import { assignedNames } from "./survey.ts";
 import { exact, untyped, value } from "./values.ts";
 
@@ -44,7 +43,11 @@ export function lowerForIn(body: Body, node: ast.ForIn): void {
   const over = body.evaluate(node.over);
   const run = (item: Value, advance = (): void => {}): void =>
     body.scoped(() => {
-      body.scope.define(node.name, bind(item));
+      body.scope.define(node.name, {
+        kind: "operand",
+        operand: item,
+        isElement: item.isMutable === true,
+      });
       body.loop(advance, () => body.block(node.body, false));
     });
   if (over.kind === "range")
@@ -106,7 +109,8 @@ function walkArray(
   { element }: ArrayType,
   run: (item: Value) => void,
 ): void {
-  const assigns = given.isMutable === true && assignedNames(node.body).has(node.name.name);
+  const assigned = assignedNames(node.body, body.unit.survey);
+  const assigns = given.isMutable === true && assigned.has(node.name.name);
   const mayChange =
     ast.some(
       node.body,
@@ -121,7 +125,7 @@ function walkArray(
     source.type.kind !== "BytesType" &&
     (mayChange || ast.some(node.body, ({ kind }) => kind === "Assign"));
   body.repeat(c.lengthOf(source), (counter) => {
-    if (mayChange || assignedNames(node.body).size > 0) checkStillThere(body, source);
+    if (mayChange || assigned.size > 0) checkStillThere(body, source);
     const index = reassigns ? checkedIndex(body, source, counter) : assume(counter, SIZE);
     const item = c.element(source, index);
     if (assigns) return run({ ...given, type: element, code: item });

@@ -92,7 +92,13 @@ export type Operand =
 export type Knowledge = "always" | "in a subrange" | "never";
 
 export type Binding =
-  | { readonly kind: "operand"; readonly operand: Operand; readonly knowledge?: Knowledge }
+  | {
+      readonly kind: "operand";
+      readonly operand: Operand;
+      readonly knowledge?: Knowledge;
+      /** It stands for an element of an array, which the loop over that may replace. */
+      readonly isElement?: boolean;
+    }
   | { readonly kind: "fields"; readonly members: readonly Member[] }
   /** A definition that is worked out when it is first needed. */
   | { readonly kind: "lazy"; readonly force: () => Binding }
@@ -198,5 +204,7 @@ export interface Instance {
   usesWire: boolean;
   /** Whether it may change anything but its own locals. */
   writes: boolean;
+  /** Whether it is a method that changes its format. */
+  changesSelf: boolean;
   knowledge: Knowledge;
 }

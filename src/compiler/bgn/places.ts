@@ -1,6 +1,7 @@
 // What is about to be changed: the place itself, never a copy, in whichever variant holds it.
 
 import * as c from "../ir/compose.ts";
+import type * as ir from "../ir/nodes.ts";
 import { quote } from "../source/wording.ts";
 import * as ast from "./ast.ts";
 import type { Body } from "./body.ts";
@@ -47,7 +48,19 @@ export function mutable(body: Body, destination: Value, at: ast.Expression): Val
       at.kind === "Name" ? "a name that changes is defined with `:=`" : undefined,
     );
   }
-  const root = c.rootOf(destination.code);
-  body.instance.writes ||= root?.storage === "reference";
+  noteChange(body, destination.code);
   return destination;
+}
+
+export function noteChange({ instance, self }: Body, place: ir.Expression): void {
+  const root = c.rootOf(place);
+  instance.writes ||= root?.storage === "reference";
+  instance.changesSelf ||= root === self;
+}
+
+/** Whether it is a name or a part of one, and not a value that was just made. */
+export function isNamed(node: ast.Expression): boolean {
+  const path = ast.bare(node);
+  if (path.kind === "Member") return isNamed(path.object);
+  return path.kind === "Index" ? isNamed(path.array) : path.kind === "Name";
 }

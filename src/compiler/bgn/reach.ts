@@ -52,5 +52,5 @@ export function namesRead(tree: unknown, survey: Survey): Set<string> {
 }
 
 export function namesChanged(tree: unknown, survey: Survey): Set<string> {
-  return reached(tree, survey, (each) => assignedNames(each));
+  return reached(tree, survey, (each) => assignedNames(each, survey));
 }

@@ -7,6 +7,8 @@ import type { NumberType } from "./model.ts";
 export type Definition = ast.Format | ast.Fn | ast.Assign;
 
 export interface Survey {
+  /** The methods that may change their format. */
+  readonly changingMethods: Set<string>;
   /** The formats, the functions and the top-level `::=` of each name. */
   readonly definitions: Map<string, Definition[]>;
   /** The arrays whose elements are assigned or appended. */
@@ -25,7 +27,7 @@ function holderOf(node: ast.Expression): string | undefined {
 }
 
 /** The names that are assigned in a tree, in whole or in part. */
-export function assignedNames(tree: unknown): Set<string> {
+export function assignedNames(tree: unknown, { changingMethods }: Survey): Set<string> {
   const names = new Set<string>();
   const loops: ast.ForIn[] = [];
   const add = (target: ast.Expression): void => {
@@ -37,6 +39,12 @@ export function assignedNames(tree: unknown): Set<string> {
   ast.some(tree, (node) => {
     if (node.kind === "ForIn") loops.push(node);
     if (node.kind === "Assign" && !ast.isDefinition(node)) add(node.target);
+    if (
+      node.kind === "Call" &&
+      node.callee.kind === "Member" &&
+      changingMethods.has(node.callee.member.name)
+    )
+      add(node.callee.object);
     return false;
   });
   // Assigning a loop's variable changes its array. Inner loops come last, and so go first.
@@ -44,9 +52,29 @@ export function assignedNames(tree: unknown): Set<string> {
   return names;
 }
 
+/** Any call of a method counts, so that no chain of them has to be followed. */
+function changingMethodsOf(files: readonly ast.Block[]): Set<string> {
+  const methods: ast.Fn[] = [];
+  const gather = (node: ast.AnyNode): boolean => {
+    if (node.kind === "Format")
+      for (const each of node.body) if (each.kind === "Fn") methods.push(each);
+    return false;
+  };
+  ast.some(files, gather, true);
+  const names = new Set(methods.map(({ name }) => name.name));
+  const changes = (node: ast.AnyNode): boolean => {
+    if (node.kind === "Assign") return !ast.isDefinition(node);
+    if (node.kind !== "Call") return false;
+    const name = node.callee.kind === "Member" ? node.callee.member : node.callee;
+    return name.kind === "Name" && names.has(name.name);
+  };
+  return new Set(methods.flatMap(({ name, body }) => (ast.some(body, changes) ? name.name : [])));
+}
+
 export function survey(files: readonly ast.Block[]): Survey {
   const found: Survey = {
     definitions: new Map(),
+    changingMethods: changingMethodsOf(files),
     changedArrays: new Set(),
     enumWireTypes: new Map(),
     movingFunctions: new Set(),
@@ -62,7 +90,7 @@ export function survey(files: readonly ast.Block[]): Survey {
   const note = (node: ast.AnyNode): boolean => {
     if (node.kind === "Assign" && ast.bare(node.target).kind === "Index")
       found.changedArrays.add(holderOf(node.target) ?? "");
-    if (node.kind === "ForIn" && assignedNames(node.body).has(node.name.name))
+    if (node.kind === "ForIn" && assignedNames(node.body, found).has(node.name.name))
       found.changedArrays.add(holderOf(node.over) ?? "");
     if ((node.kind === "Fn" || node.kind === "Format") && node.name) define(node.name, node);
     if (node.kind === "Fn") functions.push(node);

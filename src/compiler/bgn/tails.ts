@@ -1,7 +1,7 @@
 // The size of what follows an open array, which has to be known before that array is read.
 
 import * as c from "../ir/compose.ts";
-import { arithmetic, assume, compare, exactly } from "../ir/integers.ts";
+import { arithmetic, compare, convert, exactly } from "../ir/integers.ts";
 import type * as ir from "../ir/nodes.ts";
 import { runtime, TRUNCATED } from "../ir/stream.ts";
 import { U64 } from "../ir/types.ts";
@@ -15,7 +15,7 @@ import type { Layout, Type } from "./model.ts";
 import { declaredIn, namesChanged, namesRead } from "./reach.ts";
 import { resolveType } from "./resolve-type.ts";
 import { isAssertion, isMetadata } from "./statements.ts";
-import { wireSizeOf } from "./types.ts";
+import { sized, wireSizeOf } from "./types.ts";
 
 const ZERO = exactly(0n);
 const bitsLeft = c.call(runtime.bitsLeft);
@@ -48,15 +48,15 @@ class Tail {
   }
 
   block(block: ast.Block, layout: Layout | undefined): ir.Expression {
-    let constant = 0n;
+    let constant = 0;
     let total: ir.Expression = ZERO;
     for (const node of block) {
       const bits = takesInput(node) ? this.#statement(node, layout) : ZERO;
-      if (bits.kind === "IntLiteral") constant += bits.value;
+      if (bits.kind === "IntLiteral") constant = sized(constant + Number(bits.value), true).least;
       else total = this.#body.keep(arithmetic("+", total, bits, U64), "tail");
       this.#passed.push(node);
     }
-    return this.#body.remember(arithmetic("+", total, exactly(constant), U64), "tail");
+    return this.#body.remember(arithmetic("+", total, exactly(BigInt(constant)), U64), "tail");
   }
 
   #statement(node: ast.Statement, layout: Layout | undefined): ir.Expression {
@@ -103,7 +103,7 @@ class Tail {
     const [before, each] = body.stage(sizeOfEach);
     if (each.kind === "IntLiteral" && each.value === 0n) return ZERO;
     const fits = compare("<=", count, arithmetic("/", bitsLeft, each));
-    const product = assume(arithmetic("*", count, each, U64), U64);
+    const product = convert(arithmetic("*", count, each, U64), U64);
     if (each.kind === "IntLiteral") {
       body.check(fits, TRUNCATED);
       return product;
