@@ -15,6 +15,7 @@ import { reachField } from "./members.ts";
 import { type Outcome, select } from "./merging.ts";
 import type { Branch, Operand, Shape, Value } from "./model.ts";
 import { comparison } from "./operators.ts";
+import { spendRetry } from "./retries.ts";
 import { isInteger } from "./types.ts";
 import { exact, NO_VALUE } from "./values.ts";
 
@@ -179,6 +180,7 @@ function tryInTurn(body: Body, arms: readonly (readonly ir.Statement[])[]): ir.S
     const mark = body.unit.isTraced ? body.keep(c.call(tracing.markSpans), "mark") : undefined;
     arms.forEach((steps, index) => {
       const [tried] = body.stage(() => {
+        if (index > 0) spendRetry(body);
         if (index === arms.length - 1) return body.addAll(steps);
         const saved = places.map((each) =>
           c.store(each, body.keep(isAggregate(each.type) ? c.copy(each) : each, "saved")),

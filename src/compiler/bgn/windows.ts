@@ -12,6 +12,7 @@ import type { Body } from "./body.ts";
 import { asBytes } from "./conversions.ts";
 import { reject } from "./fault.ts";
 import { advances, type FieldArguments } from "./field-arguments.ts";
+import { noteInputSize } from "./retries.ts";
 import { isBytes } from "./types.ts";
 
 const UNALIGNED = "a subrange must start on a byte boundary";
@@ -49,7 +50,10 @@ export function decodeWithin(
     const { save, restore } = checkpoint([io.start, io.end]);
     const input = body.keep(c.call(runtime.wholeInput), "whole");
     body.addAll(save);
-    if (bytes) body.add(c.run(c.call(runtime.setInput, [bytes])));
+    if (bytes) {
+      noteInputSize(body);
+      body.add(c.run(c.call(runtime.setInput, [bytes])));
+    }
     if (at) body.check(compare("<=", at, c.lengthOf(input)), TRUNCATED);
     body.addAll([c.store(io.start, c.integer(0)), c.store(io.end, c.lengthOf(bytes ?? input))]);
     moveTo(body, at ?? c.integer(0));

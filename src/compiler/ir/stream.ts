@@ -18,6 +18,9 @@ const FIELDS = {
   depth: SIZE,
   /** The array elements so far that took no input. */
   idle: SIZE,
+  /** The trials so far that failed, and the size of the largest input that was noted for them. */
+  retries: SIZE,
+  largest: SIZE,
 };
 
 export const STREAM_STRUCT: ir.Struct = {

@@ -53,7 +53,7 @@ KILN_COLD static inline void kiln_arena_free(kiln_arena *arena) {
 typedef struct {
     const uint8_t *data;
     uint8_t *output;
-    size_t size, capacity, position, start, end, depth, idle;
+    size_t size, capacity, position, start, end, depth, idle, retries, largest;
     uint8_t bit;
     bool lsb, bounded, exhausted;
     kiln_arena *arena;

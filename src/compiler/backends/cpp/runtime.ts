@@ -57,7 +57,7 @@ struct Stream {
     const uint8_t *data = nullptr;
     std::vector<uint8_t> output;
     Bytes input;
-    size_t position = 0, start = 0, end = 0, depth = 0, idle = 0;
+    size_t position = 0, start = 0, end = 0, depth = 0, idle = 0, retries = 0, largest = 0;
     uint8_t bit = 0;
     bool lsb = false, bounded = false;
 };

@@ -49,7 +49,9 @@ class Stream:
     start: int = 0
     bounded: bool = False
     depth: int = 0
-    idle: int = 0`,
+    idle: int = 0
+    retries: int = 0
+    largest: int = 0`,
 
   _OpenEnum: `class _OpenEnum(enum.IntEnum):
     """It may also hold a number that is not listed."""

@@ -37,6 +37,8 @@ export class Stream {
   bounded = false;
   depth = 0;
   idle = 0;
+  retries = 0;
+  largest = 0;
 
   constructor(data«: Uint8Array» = NO_BYTES) {
     this.data = data;

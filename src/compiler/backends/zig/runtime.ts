@@ -31,6 +31,8 @@ pub const Stream = struct {
     bounded: bool = false,
     depth: usize = 0,
     idle: usize = 0,
+    retries: usize = 0,
+    largest: usize = 0,
     failure: ?*Failure = null,
 };
 `;
