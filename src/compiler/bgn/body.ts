@@ -36,7 +36,7 @@ import { builtinType } from "./resolve-type.ts";
 import { bind, forced, type Order, Scope } from "./scope.ts";
 import { lowerStatement } from "./statements.ts";
 import { BOOL, BYTE, isInteger, numberTypeNamed, shown, storageOf } from "./types.ts";
-import { place, value } from "./values.ts";
+import { NO_VALUE, place, value } from "./values.ts";
 
 export type { Staged };
 
@@ -382,6 +382,7 @@ export class Body extends Emitter {
       );
     }
     const [, { type }] = caller.stage(() => caller.settle(caller.lookUp(name), name));
+    if (type.kind === "void") return NO_VALUE;
     const parameter = variable(name.name.replace("input.", ""), storageOf(type), "parameter");
     (declared.parameters as ir.Variable[]).push(parameter);
     const given = value(type, c.use(parameter));

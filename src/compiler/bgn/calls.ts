@@ -108,8 +108,10 @@ export function invoke(
     );
   body.invoked.push(instance);
   const mayWrite = instance.writes || !instance.isLowered;
-  const codes = args.map(([given, where], index) => {
-    const code = converted(body, given, instance.parameters[index] as Type, where, "this argument");
+  const codes = args.flatMap(([given, where], index) => {
+    const type = instance.parameters[index] as Type;
+    const code = converted(body, given, type, where, "this argument");
+    if (type.kind === "void") return [];
     return mayWrite && isAggregate(code.type) ? owned(body, code) : code;
   });
   let self = owner ? (receiver?.code ?? c.use(body.self as ir.Variable)) : undefined;

@@ -15,7 +15,7 @@ import { resolveType } from "./resolve-type.ts";
 import { bind } from "./scope.ts";
 import { checkFit } from "./steps.ts";
 import { storageOf, VOID } from "./types.ts";
-import { place } from "./values.ts";
+import { NO_VALUE, place } from "./values.ts";
 
 export function newInstance(
   name: string,
@@ -73,13 +73,15 @@ export function instanceOf(
   );
   const lower = (result: Type | null): [Instance, Body] => {
     const parameters = types.map((type, index) =>
-      variable(node.parameters[index]?.name?.name ?? "unnamed", storageOf(type), "parameter"),
+      type.kind === "void"
+        ? null
+        : variable(node.parameters[index]?.name?.name ?? "unnamed", storageOf(type), "parameter"),
     );
     const instance = newInstance(
       node.name.name,
       unit.spanOf(node, scope),
       result,
-      { ...selfOf(owner), parameters },
+      { ...selfOf(owner), parameters: parameters.filter((each) => each !== null) },
       types,
     );
     instances[direction] = instance;
@@ -93,10 +95,11 @@ export function instanceOf(
       caller,
     });
     node.parameters.forEach(({ name }, index) => {
+      const parameter = parameters[index];
       if (name)
         body.scope.define(
           name,
-          bind(place(types[index] as Type, c.use(parameters[index] as ir.Variable))),
+          bind(parameter ? place(types[index] as Type, c.use(parameter)) : NO_VALUE),
         );
     });
     unit.deeper(node, () => {
