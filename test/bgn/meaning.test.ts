@@ -2,6 +2,7 @@
 
 import { expect, test } from "vitest";
 import { compileFormats } from "../../src/compiler/index.ts";
+import { generated } from "../support/targets.ts";
 
 const format = (lines: string, name = "A") =>
   `format ${name}:\n  ${lines.replaceAll("\n", "\n  ")}\n`;
@@ -51,3 +52,11 @@ test.each([
 ])("a method cannot change the immutable name in %j", (lines) =>
   expect(findings(SUM + format(lines))).toEqual(["error immutable"]),
 );
+
+test.each([
+  ["c", "A_decode", /bool A_decode\(A \*value/],
+  ["typescript", "decodeA", /function decodeA\(\w+: Uint8Array/],
+] as const)("in %s, a function called %s leaves that name to the decoder", (output, name, head) => {
+  const text = `fn ${name}(x :u8) -> u8:\n  return x\n${format("a :u8")}`;
+  expect(generated([{ name: "a.bgn", text }], { output })).toMatch(head);
+});

@@ -32,6 +32,8 @@ export interface NamingRules {
   readonly method?: (owner: string, name: string, role: ir.Role) => string;
   /** Likewise for the members of enums. */
   readonly enumMember?: (owner: string, name: string) => string;
+  /** What callers know each format by, such as its decoder's name, which no function may take. */
+  readonly publicNames?: (owner: string) => readonly string[];
   readonly builtin?: (name: string) => string;
   /** Whether locals may be spelt like globals and reserved words, as when they have a sigil. */
   readonly separateLocals?: boolean;
@@ -136,6 +138,10 @@ export class Names {
       Number(type.end > 0 && type.kind !== "Union" && !("role" in type && type.role === "variant"));
     for (const type of [...enums, ...structs].sort((a, b) => isOwn(b) - isOwn(a)))
       declared.add(put(type, prefix + type.name));
+    for (const type of structs) {
+      if (type.kind !== "Struct" || type.role === "variant") continue;
+      for (const name of rules.publicNames?.(this.of(type)) ?? []) this.topLevel(name, "");
+    }
     for (const each of functions) {
       if (linkerSymbols) this.#inModule.set(each, each.symbol);
       else if (!each.owner) declared.add(put(each, prefix + each.name));

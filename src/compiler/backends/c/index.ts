@@ -62,6 +62,7 @@ export const c = defineBackend({
     library: [...LIBRARY, "out"],
     members: "unreserved",
     method: (owner, name) => `${owner}_${name}`,
+    publicNames: (owner) => [`${owner}_decode`, `${owner}_encode`],
     enumMember: (owner, name) => `${owner}_${name}`,
     builtin: (name) => `kiln_${helperName(name)}`,
   }),

@@ -120,9 +120,9 @@ static void *kiln_grow(kiln_stream *io, void *items, size_t length, size_t *capa
   kiln_truncated: `/* Names the first field that is cut short, given a run such as "Format.a:16 b:8". */
 KILN_COLD static bool kiln_truncated(kiln_stream *io, const char *run) {
     kiln_fail(io, run, "${TRUNCATED}", 0);
-    const char *name = strchr(run, '.'), *colon = strchr(run, ':');
-    if (!io->error || !name || !colon) return false;
-    const size_t prefix = (size_t)(++name - run), room = sizeof io->error->field - 1;
+    const char *dot = strchr(run, '.'), *name = dot ? dot + 1 : run, *colon = strchr(run, ':');
+    if (!io->error || !colon) return false;
+    const size_t prefix = (size_t)(name - run), room = sizeof io->error->field - 1;
     size_t bits = 0;
     for (char *rest; ; name = rest + 1, colon = strchr(name, ':')) {
         const size_t width = strtoul(colon + 1, &rest, 10);

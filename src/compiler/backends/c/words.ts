@@ -32,7 +32,8 @@ export const MACROS = words(`
   EOPNOTSUPP EOVERFLOW EOWNERDEAD EPERM EPFNOSUPPORT EPIPE EPROTO EPROTONOSUPPORT EPROTOTYPE
   ERANGE EREMCHG EREMOTE EREMOTEIO ERESTART ERFKILL EROFS ESHUTDOWN ESOCKTNOSUPPORT ESPIPE ESRCH
   ESRMNT ESTALE ESTRPIPE ETIME ETIMEDOUT ETOOMANYREFS ETXTBSY EUCLEAN EUNATCH EUSERS EWOULDBLOCK
-  EXDEV EXFULL`);
+  EXDEV EXFULL L_ctermid L_tmpnam P_tmpdir MATH_ERREXCEPT MATH_ERRNO math_errhandling MB_CUR_MAX
+  SIG_ATOMIC_MAX SIG_ATOMIC_MIN`);
 
 export const MACRO_PATTERN =
   /^(?:kiln_|KILN_|(?:SYS|PTHREAD|FP|M|LC|CLOCK|ADJ|MOD|STA|SCHED|CLONE|CPU|ATOMIC|FD|SEEK|HUGE|RENAME|TIMER?)_[A-Z\d_]+$|(?:U?INT\w*|U?L?LONG|U?SHRT|[SUW]?CHAR|S?SIZE|RAND|PATH|NAME|LINE|PTRDIFF|WINT|TMP|FOPEN|FILENAME|IOV)_(?:MAX|MIN|WIDTH)$|U?INT\w+_C$|(?:u?int\w*|size|w?char\d*)_t$)/;
@@ -71,5 +72,19 @@ export const LIBRARY = [
   wctomb blkcnt_t blksize_t caddr_t clock_t clockid_t daddr_t dev_t div_t double_t float_t
   fpos_t fsblkcnt_t fsfilcnt_t fsid_t gid_t id_t ino_t key_t ldiv_t lldiv_t locale_t loff_t
   max_align_t mode_t nlink_t off_t pid_t ptrdiff_t quad_t register_t sigset_t size_t ssize_t
-  suseconds_t time_t timer_t u_quad_t uid_t wchar_t`),
+  suseconds_t time_t timer_t u_quad_t uid_t wchar_t timespec timeval drand48_data random_data
+  u_int8_t u_int16_t u_int32_t u_int64_t pthread_t pthread_attr_t pthread_barrier_t
+  pthread_barrierattr_t pthread_cond_t pthread_condattr_t pthread_key_t pthread_mutex_t
+  pthread_mutexattr_t pthread_once_t pthread_rwlock_t pthread_rwlockattr_t pthread_spinlock_t
+  WEXITSTATUS WIFCONTINUED WIFEXITED WIFSIGNALED WIFSTOPPED WSTOPSIG WTERMSIG be16toh be32toh
+  be64toh le16toh le32toh le64toh htobe16 htobe32 htobe64 htole16 htole32 htole64 fpclassify
+  isfinite isgreater isgreaterequal isless islessequal islessgreater isnormal isunordered signbit
+  strcasecmp_l strcoll_l strerror_l strncasecmp_l strxfrm_l`),
+  ...words(`
+  clearerr feof ferror fflush fgetc fileno fputc fread fwrite getc getchar putc
+  putchar`).map((name) => `${name}_unlocked`),
+  ...words(`
+  drand48 ecvt erand48 fcvt initstate jrand48 lcong48 lgamma lgammaf lgammal lrand48 mrand48
+  nrand48 qecvt qfcvt rand random seed48 setstate srand48 srandom strerror strtok
+  tmpnam`).map((name) => `${name}_r`),
 ];

@@ -65,6 +65,7 @@ export const typescript = defineBackend({
   naming: {
     library: [...RESERVED, ...GLOBALS, ...Object.keys(RUNTIME)],
     notAtTopLevel: TYPE_WORDS,
+    publicNames: (owner) => ["decode", "encode", "new"].map((verb) => prefixed(verb, owner)),
     method(owner, name) {
       const [, verb = name, rest = ""] = /^([gs]et)_(.*)/.exec(name) ?? [];
       return joinWords(prefixed(verb, owner), rest);

@@ -159,6 +159,9 @@ function runFrom(statements: Body, from: number): { groups: Group[]; end: number
     }
     if (node.count && (node.count.kind !== "IntLiteral" || node.kind === "Output" || bits > 0))
       break;
+    // A run's failure names its format once, so `input.get`, which has no field, cannot join fields.
+    const first = groups[0]?.steps[0];
+    if (bits === 0 && first && first.field.includes(".") !== node.field.includes(".")) break;
     const width = node.count?.kind === "IntLiteral" ? Number(node.count.value) * 8 : widthOf(node);
     const order =
       node.count || (width === 8 && bits === 0)
