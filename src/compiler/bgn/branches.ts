@@ -14,7 +14,7 @@ import { isDefault } from "./layout.ts";
 import { reachField } from "./members.ts";
 import { type Outcome, select } from "./merging.ts";
 import type { Branch, Operand, Shape, Value } from "./model.ts";
-import { comparison } from "./operators.ts";
+import { comparison, isComparedByDeclaration } from "./operators.ts";
 import { spendRetry } from "./retries.ts";
 import { isInteger } from "./types.ts";
 import { exact, NO_VALUE } from "./values.ts";
@@ -59,8 +59,7 @@ export function conditionsOf(
 
 function subjectOf(body: Body, node: ast.Expression): Operand {
   const found = body.evaluate(node);
-  if (found.kind === "merged" && found.options.some((option) => !isInteger(option.value.type)))
-    return found;
+  if (isComparedByDeclaration(found)) return found;
   const given = body.settle(found, node);
   return { ...given, code: body.remember(exact(given), "subject") };
 }

@@ -146,6 +146,14 @@ function shift(
   return c.choose([[isSmall, convert(shifted, type)]], convert(emptied, type));
 }
 
+/** Whether it is a merged field whose values no one integer type can hold. */
+export function isComparedByDeclaration(operand: Operand): boolean {
+  if (operand.kind !== "merged") return false;
+  const types = operand.options.map((option) => option.value.type);
+  if (!types.every(isInteger)) return true;
+  return types.some(({ signed }) => signed) && types.some((type) => isAlike(type, U64));
+}
+
 /** Any comparison, and so also a pattern or a fixed value. */
 export function comparison(
   body: Body,
@@ -155,8 +163,8 @@ export function comparison(
   at: Span,
 ): ir.Expression {
   if (!isComparison(operator)) return c.FALSE;
-  const merged = left.kind === "merged" ? left : right.kind === "merged" ? right : undefined;
-  if (merged && merged.options.some((option) => !isInteger(option.value.type))) {
+  const merged = [left, right].find(isComparedByDeclaration);
+  if (merged?.kind === "merged") {
     // A declaration of another type is simply not equal.
     body.check(
       c.logical(
