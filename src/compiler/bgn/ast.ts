@@ -1,5 +1,6 @@
 // The syntax tree of a .bgn file.
 
+import { isComparison } from "../ir/build.ts";
 import type { Span } from "../source/source-file.ts";
 
 interface Node<Kind extends string> extends Span {
@@ -196,4 +197,16 @@ export function isWildcard(node: Expression): boolean {
 
 export function isDefinition(node: Statement): node is Assign & { readonly target: Name } {
   return node.kind === "Assign" && node.operator.endsWith(":=") && node.target.kind === "Name";
+}
+
+export function isAssertion(node: Statement): node is Binary {
+  const operator = node.kind === "Binary" ? (node.rest[0]?.operator ?? "") : "";
+  return isComparison(operator) || operator === "&&" || operator === "||";
+}
+
+export function isMetadata(node: Statement): boolean {
+  const subject =
+    node.kind === "Assign" ? node.target : node.kind === "Call" ? node.callee : undefined;
+  const path = subject && specialPath(subject);
+  return path !== undefined && path.startsWith("config.");
 }

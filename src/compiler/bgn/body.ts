@@ -10,7 +10,7 @@ import type { Span } from "../source/source-file.ts";
 import { quote } from "../source/wording.ts";
 import * as ast from "./ast.ts";
 import { lowerBranch } from "./branches.ts";
-import { type Argument, captured, invoke } from "./calls.ts";
+import { type Argument, callOf, captured, invoke } from "./calls.ts";
 import type { Compilation } from "./compilation.ts";
 import { owned } from "./conversions.ts";
 import { definesAnything, hoist } from "./definitions.ts";
@@ -297,6 +297,10 @@ export class Body extends Emitter {
     return operand.kind === "value" && this.mayAct(ast.bare(later))
       ? this.snapshot(operand, "earlier")
       : operand;
+  }
+
+  call(node: ast.Call): Operand {
+    return callOf(this, node);
   }
 
   invoke(definition: Fn, receiver: Value, args: readonly Argument[], at: Span): Value {

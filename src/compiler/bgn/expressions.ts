@@ -9,7 +9,6 @@ import { SIZE } from "../ir/types.ts";
 import { didYouMean, quote } from "../source/wording.ts";
 import * as ast from "./ast.ts";
 import type { Body } from "./body.ts";
-import { callOf } from "./calls.ts";
 import { asInteger, commonType } from "./conversions.ts";
 import { defer, reject } from "./fault.ts";
 import { checkStillThere, membersOf } from "./members.ts";
@@ -51,7 +50,7 @@ export function evaluate(body: Body, node: ast.Expression): Operand {
     case "Index":
       return elementOf(body, body.value(node.array), node);
     case "Call":
-      return callOf(body, node);
+      return body.call(node);
     case "Unary":
       return unary(body, node.operator, body.value(node.operand), node);
     case "Binary":

@@ -1,6 +1,5 @@
 // Checks statements and lowers them.
 
-import { isComparison } from "../ir/build.ts";
 import * as c from "../ir/compose.ts";
 import { compare, exactly } from "../ir/integers.ts";
 import type * as ir from "../ir/nodes.ts";
@@ -21,18 +20,6 @@ import { bind } from "./scope.ts";
 import { unknownSpecial } from "./specials.ts";
 import { shown, storageOf } from "./types.ts";
 import { exact, isConstant, NO_VALUE, place } from "./values.ts";
-
-export function isAssertion(node: ast.Statement): node is ast.Binary {
-  const operator = node.kind === "Binary" ? (node.rest[0]?.operator ?? "") : "";
-  return isComparison(operator) || operator === "&&" || operator === "||";
-}
-
-export function isMetadata(node: ast.Statement): boolean {
-  const subject =
-    node.kind === "Assign" ? node.target : node.kind === "Call" ? node.callee : undefined;
-  const path = subject && ast.specialPath(subject);
-  return path !== undefined && path.startsWith("config.");
-}
 
 /** Gives the value of a statement that is an expression, if that is wanted. */
 export function lowerStatement(
@@ -72,9 +59,9 @@ export function lowerStatement(
         ? body.branch(node, true)
         : (body.branch(node, false), null);
     default: {
-      if (isMetadata(node)) break;
+      if (ast.isMetadata(node)) break;
       if (node.kind === "Assign") lowerAssignment(body, node);
-      else if (isAssertion(node)) lowerAssertion(body, node);
+      else if (ast.isAssertion(node)) lowerAssertion(body, node);
       else if (wantsValue && !ast.isWildcard(node)) {
         const result = body.value(node);
         return result.type.kind === "void" ? null : result;
@@ -89,7 +76,7 @@ function yields({ arms }: ast.Branch): boolean {
     const last = body.at(-1) as ast.Statement;
     if (last.kind === "Branch") return yields(last);
     return (
-      !isAssertion(last) &&
+      !ast.isAssertion(last) &&
       !["Assign", "Field", "Return", "Range", "For", "ForIn", "Break", "Continue"].includes(
         last.kind,
       )

@@ -14,7 +14,6 @@ import { branchIn, fieldSize, hasFields, onWire } from "./layout.ts";
 import type { Layout, Type } from "./model.ts";
 import { declaredIn, namesChanged, namesRead } from "./reach.ts";
 import { resolveType } from "./resolve-type.ts";
-import { isAssertion, isMetadata } from "./statements.ts";
 import { sized, wireSizeOf } from "./types.ts";
 
 const ZERO = exactly(0n);
@@ -90,7 +89,9 @@ class Tail {
       return this.#times(count, () => this.#type(type.element, node.element));
     }
     const isPlain = (each: ast.Statement): boolean =>
-      each.kind === "Field" || isMetadata(each) || (isAssertion(each) && !body.mayAct(each));
+      each.kind === "Field" ||
+      ast.isMetadata(each) ||
+      (ast.isAssertion(each) && !body.mayAct(each));
     if (node.kind !== "Format" || !node.body.every(isPlain)) return unknown(node);
     // As an element, it may change what the size of the next depends on.
     this.#passed.push(node);
