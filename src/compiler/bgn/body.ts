@@ -10,14 +10,14 @@ import type { Span } from "../source/source-file.ts";
 import { quote } from "../source/wording.ts";
 import * as ast from "./ast.ts";
 import { lowerBranch } from "./branches.ts";
-import { type Argument, captured, invoke } from "./calls.ts";
+import { type Argument, callOf, captured, invoke } from "./calls.ts";
 import type { Compilation } from "./compilation.ts";
 import { owned } from "./conversions.ts";
 import { definesAnything, hoist } from "./definitions.ts";
 import { Emitter, type Staged } from "./emitter.ts";
 import { evaluate, integerOf } from "./expressions.ts";
 import { attempt, defer, Fault, reject } from "./fault.ts";
-import { membersOf } from "./members.ts";
+import { checkStillThere, membersOf } from "./members.ts";
 import { readMerged } from "./merging.ts";
 import type {
   Binding,
@@ -36,7 +36,7 @@ import { builtinType } from "./resolve-type.ts";
 import { bind, forced, type Order, Scope } from "./scope.ts";
 import { lowerStatement } from "./statements.ts";
 import { BOOL, BYTE, isInteger, numberTypeNamed, shown, storageOf } from "./types.ts";
-import { place, value } from "./values.ts";
+import { NO_VALUE, place, value } from "./values.ts";
 
 export type { Staged };
 
@@ -76,6 +76,8 @@ export class Body extends Emitter {
   /** The arms that are being lowered, whose variants are known to be present. */
   readonly openShapes = new Map<Shape, ir.Expression>();
   readonly returned: Value[] = [];
+  /** The functions that it has called so far. */
+  readonly invoked: Instance[] = [];
   /** What `continue` has to do first. */
   innermostLoop: (() => void) | undefined;
   readonly #definitions: Map<ast.Block, Scope>;
@@ -297,6 +299,10 @@ export class Body extends Emitter {
       : operand;
   }
 
+  call(node: ast.Call): Operand {
+    return callOf(this, node);
+  }
+
   invoke(definition: Fn, receiver: Value, args: readonly Argument[], at: Span): Value {
     return invoke(this, definition, receiver, args, at);
   }
@@ -346,6 +352,8 @@ export class Body extends Emitter {
       case "operand":
         if (binding.knowledge && binding.knowledge !== "always")
           this.useWire(binding.knowledge, name.name);
+        if (binding.isElement && binding.operand.kind === "value")
+          checkStillThere(this, binding.operand.code);
         return binding.operand;
       case "fields":
         return binding.members[0]?.shape.format === this.format
@@ -378,6 +386,7 @@ export class Body extends Emitter {
       );
     }
     const [, { type }] = caller.stage(() => caller.settle(caller.lookUp(name), name));
+    if (type.kind === "void") return NO_VALUE;
     const parameter = variable(name.name.replace("input.", ""), storageOf(type), "parameter");
     (declared.parameters as ir.Variable[]).push(parameter);
     const given = value(type, c.use(parameter));

@@ -8,11 +8,14 @@ import { plural, quote } from "../source/wording.ts";
 import * as ast from "./ast.ts";
 import type { Body } from "./body.ts";
 import { arrayLiteral, cast, converted, owned, zeroOf } from "./conversions.ts";
+import { memberOf } from "./expressions.ts";
 import { defer, reject } from "./fault.ts";
-import { readMerged } from "./merging.ts";
-import type { Fn, Instance, Merged, Operand, Type, Value } from "./model.ts";
+import { checkStillThere } from "./members.ts";
+import { declaredAs, readMerged } from "./merging.ts";
+import type { Fn, Instance, Operand, Type, Value } from "./model.ts";
+import { isNamed, mutable, noteChange, withPlace } from "./places.ts";
 import { specialCall } from "./specials.ts";
-import { isAlike, isInteger, shown, wireSizeOf } from "./types.ts";
+import { isAlike, shown, wireSizeOf } from "./types.ts";
 import { bool, NO_VALUE, untyped, value } from "./values.ts";
 
 export type Argument = readonly [Value, Span];
@@ -33,14 +36,39 @@ export function callOf(body: Body, node: ast.Call): Operand {
       : reject("bad-import", "`config.import` takes one string", node);
   }
   if (path) return specialCall(body, path, node);
+  if (
+    callee.kind === "Member" &&
+    body.unit.survey.changingMethods.has(callee.member.name) &&
+    isNamed(callee.object)
+  )
+    return callInPlace(body, callee, node);
   const found = callee.kind === "Name" ? body.callable(callee) : body.evaluate(callee);
   const builtin = callee.kind === "Name" && !found ? BUILTINS.get(callee.name) : undefined;
   if (builtin) return builtin(body, node);
   const target = found ?? body.evaluate(callee);
   if (target.kind === "type") return construct(body, target.type, node);
-  if (target.kind !== "function")
-    return defer("not-callable", "this is not a function or a type", callee);
+  if (target.kind !== "function") return notCallable(callee);
   return invoke(body, target.definition, target.receiver, argumentsOf(body, args), node);
+}
+
+function notCallable(at: Span): never {
+  return defer("not-callable", "this is not a function or a type", at);
+}
+
+/** A method that may change its format gets the declaration that is present, and not a copy. */
+function callInPlace(body: Body, { object, member }: ast.Member, node: ast.Call): Value {
+  const args = argumentsOf(body, node.args).map(
+    ([given, at]): Argument => [body.mayAct(object) ? body.snapshot(given, "argument") : given, at],
+  );
+  return withPlace(body, object, (holder) => {
+    const target = memberOf(body, holder, member);
+    if (target.kind !== "function") return notCallable(node.callee);
+    const { definition, receiver } = target;
+    const result = invoke(body, definition, receiver, args, node);
+    if (receiver && body.unit.instanceOf(definition, body.direction, body).changesSelf)
+      mutable(body, receiver, object);
+    return result;
+  });
 }
 
 function argumentsOf(body: Body, args: readonly ast.Expression[]): Argument[] {
@@ -78,33 +106,40 @@ export function invoke(
       at,
       "write `-> T` after its parameters",
     );
+  body.invoked.push(instance);
   const mayWrite = instance.writes || !instance.isLowered;
-  const codes = args.map(([given, where], index) => {
-    const code = converted(body, given, instance.parameters[index] as Type, where, "this argument");
+  const codes = args.flatMap(([given, where], index) => {
+    const type = instance.parameters[index] as Type;
+    const code = converted(body, given, type, where, "this argument");
+    if (type.kind === "void") return [];
     return mayWrite && isAggregate(code.type) ? owned(body, code) : code;
   });
   let self = owner ? (receiver?.code ?? c.use(body.self as ir.Variable)) : undefined;
-  if (self && mayWrite && c.rootOf(self)?.storage === "global") self = owned(body, self);
+  if (self && receiver && !receiver.isMutable && mayWrite) self = owned(body, self);
+  else if (self && instance.changesSelf) noteChange(body, self);
   if (instance !== body.instance) {
     body.instance.writes ||= mayWrite;
     if (instance.usesWire || !instance.isLowered)
       body.useWire(instance.knowledge, node.name.name, true);
   }
   const call = c.call(instance.declared, [...codes, ...captured(body, instance, at)], self);
+  let outcome = NO_VALUE;
   if (result.kind !== "void") {
     // A call that an encoder cannot evaluate is not made.
     const isSkipped =
       body.direction === "encode" && body.mayBeUnknown && instance.knowledge !== "always";
-    return value(
+    outcome = value(
       result,
       body.fresh(
         isSkipped ? body.ifKnown(instance.knowledge, () => body.fresh(call, "result")) : call,
         "result",
       ),
     );
-  }
-  body.add(c.run(call));
-  return NO_VALUE;
+  } else body.add(c.run(call));
+  // A method may pick another variant than the one whose arm is running.
+  const innermost = [...body.openShapes.values()].at(-1);
+  if (owner && !receiver && mayWrite && innermost) checkStillThere(body, innermost);
+  return outcome;
 }
 
 /** What a nested format or a method reads of the bodies around it. */
@@ -129,23 +164,16 @@ function construct(body: Body, type: Type, node: ast.Call): Value {
     return arrayLiteral(body, type, argumentsOf(body, node.args), node);
   }
   const operand = body.evaluate(first);
-  if (operand.kind === "merged") return castMerged(body, operand, type, node);
+  if (operand.kind === "merged")
+    return readMerged(body, declaredAs(operand, type), node, (each) =>
+      cast(body, each, type, node),
+    );
   const given = body.settle(operand, first);
   const isElement =
     type.kind === "array" && (given.type.kind !== "array" || isAlike(given.type, type.element));
   return isElement
     ? arrayLiteral(body, type, [[given, first]], node)
     : cast(body, given, type, node);
-}
-
-/** If the field's types are unrelated, the cast picks among them. */
-function castMerged(body: Body, merged: Merged, type: Type, at: Span): Value {
-  const matching = merged.options.filter(
-    (option) =>
-      isAlike(option.value.type, type) || (isInteger(type) && isInteger(option.value.type)),
-  );
-  const options = matching.length > 0 ? matching : merged.options;
-  return readMerged(body, { ...merged, options }, at, (given) => cast(body, given, type, at));
 }
 
 function error(body: Body, node: ast.Call): Value {
