@@ -3,8 +3,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { generate, javascript, python } from "../../src/compiler/codegen/index.ts";
-import { checkFormats } from "../../src/compiler/index.ts";
+import { generate, javascript, python, zig } from "../../src/compiler/codegen/index.ts";
+import { checkFormats, compile } from "../../src/compiler/index.ts";
 import { temporaryFolder } from "../support/kiln.ts";
 import {
   CC,
@@ -104,6 +104,34 @@ test.each(TARGETS)("with an entry, %s is a whole program", async (target) => {
   expect(await execute(folder, command, bytes.subarray(0, 2))).toMatchObject({
     status: 1,
     stderr: "error: Message.id: the input ends too soon (at byte 2)\n",
+  });
+});
+
+describe.skipIf(!ZIG)("Zig takes names that it has a use for", () => {
+  const names = "i0 u0 u08 i0x u8 u65536 u99999x c_ulong panic os std_options".split(" ");
+  const each = (line: (name: string) => string) => names.map(line).join("\n");
+  const check = async (text = "") => {
+    const folder = temporaryFolder();
+    writeFileSync(join(folder, "a.zig"), text);
+    await must(folder, [ZIG ?? "", "build-exe", "-fno-emit-bin", "a.zig"]);
+  };
+
+  test.each([
+    [
+      "functions",
+      `${each((name) => `def ${name}(x) x`)} ${each((name) => `printdln(${name}(1))`)}`,
+    ],
+    ["locals", `def main() { ${each((name) => `var ${name} = 1 in printdln(${name});`)} 0 }`],
+  ])("for MC's %s", (_, text) =>
+    check(compile([{ name: "a.mc", text }], { output: zig }).value?.outputs.join("")),
+  );
+
+  test("for fields and formats", () => {
+    const formats = ["i0x", "panic", "os", "std_options"];
+    const text = `format A:\n${each((name) => `  ${name} :u8`)}\nformat B:\n  a :A
+${formats.map((name) => `  my_${name} :${name}\n`).join("")}
+${formats.map((name) => `format ${name}:\n  x :u8\n`).join("")}`;
+    return check(generated(files(text), { output: "zig", entry: "B" }));
   });
 });
 

@@ -41,8 +41,15 @@ const RESERVED = words(`
   nosuspend opaque or orelse packed pub resume return struct suspend switch test threadlocal try
   union unreachable var volatile while initCapacity`);
 const PRIMITIVES = words(`
-  anyerror anyopaque bool c_char c_int c_long c_short c_uint comptime_float comptime_int f16 f32 f64
-  f80 f128 false isize noreturn null true type undefined usize void`);
+  anyerror anyopaque bool c_char c_int c_long c_longdouble c_longlong c_short c_uint c_ulong
+  c_ulonglong c_ushort comptime_float comptime_int f16 f32 f64 f80 f128 false isize noreturn null
+  true type undefined usize void`);
+/** Zig refuses a leading zero or too great a width before it sees that the rest is no number. */
+const LIKE_AN_INTEGER_TYPE = /^[iu](?:\d+$|0|\d{5})/;
+/** What `std` looks for in the root file. */
+const ROOT_NAMES = words(`
+  DllMain EfiMain WinMain WinMainCRTStartup mainCRTStartup os panic std_options wWinMain
+  wWinMainCRTStartup`);
 /** Zig lets nothing hide a name of the file's, not even the locals of the runtime. */
 const RUNTIME_LOCALS = words(`
   a all at b back Bits bits byte bytes copy count digits dot end exponent failure field held i in
@@ -71,8 +78,16 @@ export const zig = defineBackend({
       "decode",
       "encode",
     ],
-    libraryPattern: /^[iu]\d+$/,
-    notAtTopLevel: [...RUNTIME_LOCALS, "input", "arena", "initial", "output", "format"],
+    libraryPattern: LIKE_AN_INTEGER_TYPE,
+    notAtTopLevel: [
+      ...RUNTIME_LOCALS,
+      ...ROOT_NAMES,
+      "input",
+      "arena",
+      "initial",
+      "output",
+      "format",
+    ],
     members: "distinct",
     reservedMembers: ["decode", "encode"],
     builtin: (name) => `rt.${CONVERSIONS[name] ?? name}`,
