@@ -149,6 +149,18 @@ test("C's header and its source make a library", async () => {
   expect((await execute(folder, ["./a"])).status).toBe(42);
 });
 
+test("C++ may be included twice, and beside another definition from a file of the same name", async () => {
+  const folder = temporaryFolder();
+  for (const name of ["A", "B"])
+    writeFileSync(
+      join(folder, `${name}.hpp`),
+      generated(files(`enum ${name}:\n  x`), { output: "cpp" }),
+    );
+  const includes = ["A", "B", "A"].map((name) => `#include "${name}.hpp"\n`).join("");
+  writeFileSync(join(folder, "main.cpp"), `${includes}kiln::a::A a; kiln::a::B b;`);
+  await must(folder, [...CXX, "-fsyntax-only", "main.cpp"]);
+});
+
 test("a run of fixed fields has one bounds check, and only the helpers that it uses", () => {
   const text = generated(files('format A:\n  a :u4  b :u12  c :[6]u8  :"x"  d :ul32'), {
     output: "c",

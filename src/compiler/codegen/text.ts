@@ -37,3 +37,16 @@ export function usedParts(parts: Runtime, output: string): string[] {
     index > 0 && text.startsWith("import ") ? `${text}\n` : `\n${text}\n`,
   );
 }
+
+/** Sixteen hex digits that tell texts apart, though not against someone who wants them to collide. */
+export function fingerprint(text: string): string {
+  const halves = [0x01000193, 0x5bd1e995].map((multiplier) => {
+    let hash = 0x811c9dc5;
+    for (let index = 0; index < text.length; index++) {
+      hash = Math.imul(hash ^ text.charCodeAt(index), multiplier);
+      hash ^= hash >>> 15;
+    }
+    return (hash >>> 0).toString(16).padStart(8, "0");
+  });
+  return halves.join("").toUpperCase();
+}

@@ -2,6 +2,7 @@
 
 import { type Context, defineBackend, pass } from "../../codegen/backend.ts";
 import { braces, type Doc, doc, fitted, flat, join } from "../../codegen/doc.ts";
+import { fingerprint } from "../../codegen/text.ts";
 import { integer, zero } from "../../ir/compose.ts";
 import type * as ir from "../../ir/nodes.ts";
 import { STREAM } from "../../ir/stream.ts";
@@ -218,6 +219,11 @@ export const cpp = defineBackend({
   },
 
   after: {
+    // `#pragma once` would draw a warning in a main file.
+    run(output, node) {
+      const guard = `KILN_${fingerprint(flat(output))}`;
+      return doc`// ${banner(node)}\n\n#ifndef ${guard}\n#define ${guard}\n\n${output}\n#endif // ${guard}\n`;
+    },
     // A list of template arguments may not end in a comma.
     Union: (output) => flat(output).replace(/,\n>/, ">"),
   },
@@ -229,7 +235,7 @@ export const cpp = defineBackend({
           ? FOR_MC
           : [...FOR_FORMATS, ...(node.entry ? ["cstdio"] : [])].sort();
       const includes = headers.map((name) => `#include <${name}>\n`);
-      return doc`// ${banner(node)}\n\n${includes}${node.language === "mc" ? "" : PUBLIC_TYPES}\nnamespace ${namespaceOf(cx)} {\nnamespace detail {\n${cx.runtime}\n} // namespace detail\n`;
+      return doc`${includes}${node.language === "mc" ? "" : PUBLIC_TYPES}\nnamespace ${namespaceOf(cx)} {\nnamespace detail {\n${cx.runtime}\n} // namespace detail\n`;
     },
     programEnd: (node, cx) => `\n} // namespace ${namespaceOf(cx)}\n${mainFunction(node, cx)}`,
     structStart: (node, cx) =>
