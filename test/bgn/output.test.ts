@@ -4,7 +4,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { generate, javascript, python, zig } from "../../src/compiler/codegen/index.ts";
-import { checkFormats, compile } from "../../src/compiler/index.ts";
+import { checkFormats, compile, compileFormats } from "../../src/compiler/index.ts";
 import { temporaryFolder } from "../support/kiln.ts";
 import {
   CC,
@@ -159,6 +159,22 @@ test("C++ may be included twice, and beside another definition from a file of th
   const includes = ["A", "B", "A"].map((name) => `#include "${name}.hpp"\n`).join("");
   writeFileSync(join(folder, "main.cpp"), `${includes}kiln::a::A a; kiln::a::B b;`);
   await must(folder, [...CXX, "-fsyntax-only", "main.cpp"]);
+});
+
+test.each([
+  "class",
+  "a::int",
+  "std",
+  "a::kiln",
+  "kiln::Error",
+  "main",
+  "EOF",
+  "INT_MAX",
+  "a::",
+  "1",
+])("%s cannot be the namespace", (namespace) => {
+  const { diagnostics } = compileFormats(MESSAGE, { output: "cpp", flags: { namespace } });
+  expect(diagnostics).toMatchObject([{ code: "bad-flag" }]);
 });
 
 test("a run of fixed fields has one bounds check, and only the helpers that it uses", () => {

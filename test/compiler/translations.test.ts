@@ -46,6 +46,15 @@ const ALL = [
     expected: evaluate(bodies),
   })),
   {
+    name: "a value that meets itself",
+    source: `def whole(x) { x = x; (x == x) + (x <= x) * 2 + (x < x) * 4 + (x != x) * 8 }
+      def part(i) { var a: i64[2] in a[1] = i; a[1] = a[1]; if a[1] >= a[1] then a[1] else 0 }
+      def real(x: f64) x == x
+      printdln(whole(5)) printdln(part(7)) printdln(real(0.0 / 0.0))`,
+    input: "",
+    expected: { status: 0, stdout: "-3\n7\n0\n" },
+  },
+  {
     name: "long chains and deep recursion",
     source: `def pick(x) ${Array.from({ length: 1500 }, (_, n) => `if x == ${n} then ${n} else`).join(" ")} 0
       def sum(x) x${" + x".repeat(3000)} def down(n) if n then down(n - 1) + 1 else 0
@@ -77,16 +86,7 @@ async function build(target: Target, programs: typeof ALL) {
   const renamed = (name: string, index: number) =>
     `#define main main${index}\n#include "${name}"\n#undef main`;
   const dispatch = `int main(int, char **argv) { switch (atoi(argv[1])) { ${each((_, index) => `case ${index}: return main${index}();`)} } return 2; }`;
-  // A random program may well compare a variable with itself, or recurse for ever on some path.
-  const options = [
-    "-fsanitize=undefined",
-    "-fno-sanitize-recover=all",
-    "-Wno-tautological-compare",
-    "-Wno-self-assign",
-    "-lm",
-    "-o",
-    "all",
-  ];
+  const options = ["-fsanitize=undefined", "-fno-sanitize-recover=all", "-lm", "-o", "all"];
   if (target === "c") {
     const main = `#include <stdlib.h>\n${each((_, index) => `int main${index}(void);`)}\n${dispatch.replace("int,", "int count,").replace("return 2", "return count")}`;
     await must(folder, [

@@ -13,6 +13,8 @@ export interface FlagDeclaration {
   readonly default: string;
   /** What a value must match, as it may come from a request and go into code. */
   readonly pattern?: RegExp;
+  /** For what a pattern cannot well say, such as that a name is not reserved. */
+  readonly accepts?: (value: string) => boolean;
 }
 
 export interface Context<State = unknown, Flag extends string = string> {

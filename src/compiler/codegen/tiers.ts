@@ -119,7 +119,7 @@ export function settleFlags(
   const declared = new Map(Object.entries(flagsOf(backend)));
   for (const [name, value] of Object.entries(given)) {
     const flag = declared.get(name);
-    if (flag && (flag.pattern?.test(value) ?? true)) continue;
+    if (flag && (flag.pattern?.test(value) ?? true) && (flag.accepts?.(value) ?? true)) continue;
     const known = Array.from(
       declared,
       ([each, { description }]) => `${each} (${description})`,

@@ -2,7 +2,7 @@
 
 import type { Span } from "../source/source-file.ts";
 import type * as ir from "./nodes.ts";
-import { BOOL, BYTES, SIZE, structType, TEXT, U8 } from "./types.ts";
+import { BOOL, BYTES, SIZE, sameType, structType, TEXT, U8 } from "./types.ts";
 
 export const NOWHERE: Span = { start: 0, end: 0 };
 
@@ -108,7 +108,10 @@ export function call(
   return { kind: "Call", type: callee.result, start: 0, end: 0, callee, receiver, args };
 }
 
-export function test(operator: ir.Comparison, left: Expression, right: Expression): ir.Binary {
+export function test(operator: ir.Comparison, left: Expression, right: Expression): Expression {
+  // C compilers warn of `x == x`, unless it may be a NaN.
+  if (left.type.kind !== "FloatType" && isSame(left, right))
+    return truth(operator === "==" || operator === "<=" || operator === ">=");
   return { kind: "Binary", type: BOOL, start: 0, end: 0, operator, left, right, wraps: false };
 }
 
@@ -200,7 +203,9 @@ export function fail(field: string, message: string, back = 0): ir.Fail {
   return { kind: "Fail", start: 0, end: 0, field, message, back };
 }
 
-export function assert(condition: Expression, field: string, message: string): ir.Assert {
+export function assert(condition: Expression, field: string, wording: string): ir.Assert {
+  // A NUL would end the message in C.
+  const message = wording.replaceAll("\0", "\\0");
   return { kind: "Assert", start: 0, end: 0, condition, field, message, back: 0, stated: null };
 }
 
@@ -224,6 +229,44 @@ export function isConstant(node: Expression): boolean {
   if (node.kind === "ArrayLiteral") return node.elements.every(isConstant);
   if (node.kind === "Convert") return isConstant(node.operand);
   return node.kind !== "StructLiteral" && node.kind.endsWith("Literal");
+}
+
+/** Whether both are sure to have one value and no effects, as they are spelt alike. */
+export function isSame(a: Expression, b: Expression | undefined): boolean {
+  switch (a.kind) {
+    case "IntLiteral":
+      return b?.kind === a.kind && a.value === b.value;
+    case "Read":
+      return b?.kind === a.kind && a.variable === b.variable;
+    case "Member":
+      return b?.kind === a.kind && a.field === b.field && isSame(a.object, b.object);
+    case "Element":
+      return b?.kind === a.kind && isSame(a.array, b.array) && isSame(a.index, b.index);
+    case "Length":
+      return b?.kind === a.kind && isSame(a.operand, b.operand);
+    case "Convert":
+      return b?.kind === a.kind && sameType(a.type, b.type) && isSame(a.operand, b.operand);
+    case "Holds":
+    case "Unwrap":
+      return b?.kind === a.kind && a.variant === b.variant && isSame(a.operand, b.operand);
+    case "Binary":
+      return (
+        b?.kind === a.kind &&
+        a.operator === b.operator &&
+        sameType(a.type, b.type) &&
+        isSame(a.left, b.left) &&
+        isSame(a.right, b.right)
+      );
+    case "Logical":
+      return (
+        b?.kind === a.kind &&
+        a.operator === b.operator &&
+        a.operands.length === b.operands.length &&
+        a.operands.every((each, index) => isSame(each, b.operands[index]))
+      );
+    default:
+      return false;
+  }
 }
 
 /** Rebuilds a statement with each list of statements in it replaced. */

@@ -9,7 +9,7 @@ import { STREAM } from "../../ir/stream.ts";
 import { isAggregate } from "../../ir/types.ts";
 import { helperName } from "../c/common-runtime.ts";
 import { cFamily, implicit, octal, symbolOf } from "../c/family.ts";
-import { CPP_KEYWORDS, KEYWORDS, MACROS } from "../c/words.ts";
+import { CPP_KEYWORDS, KEYWORDS, LIBRARY, MACRO_PATTERN, MACROS } from "../c/words.ts";
 import {
   banner,
   commentText,
@@ -38,18 +38,9 @@ const FOR_FORMATS = [
   "vector",
 ];
 const FOR_MC = ["array", "cmath", "cstdint", "cstdio", "cstdlib"];
-const UNFIT_NAMESPACES = new Set([
-  ...KEYWORDS,
-  ...CPP_KEYWORDS,
-  ...MACROS,
-  "std",
-  "kiln",
-  "detail",
-  "Error",
-  "Bytes",
-  "Box",
-  "Stream",
-]);
+const UNFIT_NAMESPACES = new Set([...KEYWORDS, ...CPP_KEYWORDS, ...MACROS, "std"]);
+const TAKEN_GLOBALLY = new Set([...LIBRARY, "main"]);
+const TAKEN_IN_KILN = new Set(["detail", "Error", "Bytes", "Box", "Stream"]);
 const utf8 = new TextEncoder();
 
 export const cpp = defineBackend({
@@ -60,6 +51,7 @@ export const cpp = defineBackend({
       description: "a namespace such as `a::b`; by default `kiln::` and the file's name",
       default: "",
       pattern: /^(?:[A-Za-z]\w*(?:::[A-Za-z]\w*)*)?$/,
+      accepts: (value) => value === "" || isNamespace(value),
     },
   },
   phases: ["declarations", "structs", "bodies"],
@@ -277,12 +269,21 @@ function moved(node: ir.Expression, cx: Cx): Doc {
   return isOwned ? doc`std::move(${cx.emit(node)})` : cx.emit(node);
 }
 
+function isNamespace(path: string): boolean {
+  return path.split("::").every((name, depth, [outermost]) => {
+    // An inner `kiln` would hide the one that the code names.
+    const isTaken =
+      depth === 0
+        ? TAKEN_GLOBALLY.has(name)
+        : name === "kiln" || (depth === 1 && outermost === "kiln" && TAKEN_IN_KILN.has(name));
+    const isMacro = MACRO_PATTERN.test(name) && !name.startsWith("kiln_");
+    return /^[A-Za-z]\w*$/.test(name) && !UNFIT_NAMESPACES.has(name) && !isMacro && !isTaken;
+  });
+}
+
 function namespaceOf({ flags, program }: Cx): string {
   const stem = program.source.name.replace(/^.*\/|\.\w+$/g, "").replace(/\W/g, "_");
-  return (
-    flags.namespace ||
-    `kiln::${/^[A-Za-z]/.test(stem) && !UNFIT_NAMESPACES.has(stem) ? stem : `x_${stem}`}`
-  );
+  return flags.namespace || `kiln::${isNamespace(`kiln::${stem}`) ? stem : `x_${stem}`}`;
 }
 
 function publicCodec(node: ir.FunctionDeclaration, cx: Cx): Doc {

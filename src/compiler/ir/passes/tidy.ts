@@ -44,7 +44,7 @@ function breaks(body: Body): boolean {
   });
 }
 
-/** Settles constant conditions, and drops what follows a statement that stops. */
+/** Settles constant conditions, and drops `x = x` and what follows a statement that stops. */
 export function reachable(body: Body): Body {
   const out: ir.Statement[] = [];
   for (const original of body) {
@@ -61,6 +61,7 @@ function settled(node: ir.Statement): Body {
       : [c.placed(c.fail(node.field, node.message, node.back), node)];
   }
   if (node.kind === "While" && node.condition === c.FALSE) return [];
+  if (node.kind === "Store" && c.isSame(node.target, node.value)) return [];
   if (node.kind !== "If") return [node];
   const certain = node.arms.findIndex(({ condition }) => condition === c.TRUE);
   const otherwise = node.arms[certain]?.body ?? node.otherwise;
@@ -78,21 +79,8 @@ function settled(node: ir.Statement): Body {
 /** `if available(x):` is often followed by the check that x is there. */
 function withoutRepeatedTest(arm: ir.If["arms"][number]): ir.If["arms"][number] {
   const [first] = arm.body;
-  const isRepeated = first?.kind === "Assert" && isSameTest(first.condition, arm.condition);
+  const isRepeated = first?.kind === "Assert" && c.isSame(first.condition, arm.condition);
   return isRepeated ? { ...arm, body: arm.body.slice(1) } : arm;
-}
-
-function isSameTest(a: ir.Expression, b: ir.Expression | undefined): boolean {
-  if (a.kind === "Read") return b?.kind === a.kind && a.variable === b.variable;
-  if (a.kind === "Member")
-    return b?.kind === a.kind && a.field === b.field && isSameTest(a.object, b.object);
-  if (a.kind === "Holds" || a.kind === "Unwrap")
-    return b?.kind === a.kind && a.variant === b.variant && isSameTest(a.operand, b.operand);
-  if (a.kind !== "Logical" || b?.kind !== a.kind || a.operator !== b.operator) return false;
-  return (
-    a.operands.length === b.operands.length &&
-    a.operands.every((each, index) => isSameTest(each, b.operands[index]))
-  );
 }
 
 class Tally extends Map<ir.Variable, number> {
