@@ -177,6 +177,21 @@ test.each([
   expect(diagnostics).toMatchObject([{ code: "bad-flag" }]);
 });
 
+test("a file that the main one does not import draws a warning", () => {
+  const { value, diagnostics } = compileFormats(
+    [
+      ...files('b ::= config.import("b.bgn")'),
+      { name: "./b.bgn", text: "" },
+      { name: "c.bgn", text: "" },
+    ],
+    { output: "c" },
+  );
+  expect(value).toBeDefined();
+  expect(diagnostics.map(({ rendered }) => rendered)).toEqual([
+    "c.bgn: warning: this file is ignored, as the main file `a.bgn` does not import it",
+  ]);
+});
+
 test("a run of fixed fields has one bounds check, and only the helpers that it uses", () => {
   const text = generated(files('format A:\n  a :u4  b :u12  c :[6]u8  :"x"  d :ul32'), {
     output: "c",

@@ -1,7 +1,13 @@
 // .bgn source in, IR out.
 
 import type * as ir from "../ir/nodes.ts";
-import { fileError, mostImportant, Reporter, type Result } from "../source/diagnostic.ts";
+import {
+  type Diagnostic,
+  fileError,
+  mostImportant,
+  Reporter,
+  type Result,
+} from "../source/diagnostic.ts";
 import { SourceFile, type SourceText } from "../source/source-file.ts";
 import { didYouMean, quote } from "../source/wording.ts";
 import type * as ast from "./ast.ts";
@@ -33,12 +39,25 @@ function load(files: readonly SourceText[]): Module[] {
   return loadModules(names.find((name) => !imported.has(name)) ?? names[0] ?? "", texts);
 }
 
-function conclude<T>(modules: readonly Module[], make: () => T): Result<T> {
+function unusedFiles(files: readonly SourceText[], modules: readonly Module[]): Diagnostic[] {
+  const loaded = modules.map(({ reporter }) => reporter.source.name);
+  const message = `this file is ignored, as the main file ${quote(loaded.at(-1) ?? "")} does not import it`;
+  return files
+    .filter(({ name }) => !loaded.includes(resolvePath("", name)))
+    .map(({ name }) => fileError(name, "unused-file", message, "warning"));
+}
+
+function conclude<T>(
+  files: readonly SourceText[],
+  modules: readonly Module[],
+  make: () => T,
+): Result<T> {
   const hasFailed = (): boolean => modules.some(({ reporter }) => reporter.failed);
   const value = hasFailed() ? undefined : make();
-  const diagnostics = mostImportant(
-    modules.toReversed().flatMap(({ reporter }) => reporter.diagnostics()),
-  );
+  const diagnostics = mostImportant([
+    ...modules.toReversed().flatMap(({ reporter }) => reporter.diagnostics()),
+    ...unusedFiles(files, modules),
+  ]);
   return value === undefined || hasFailed() ? { diagnostics } : { value, diagnostics };
 }
 
@@ -47,7 +66,7 @@ export function parseFormats(
 ): Result<{ source: SourceFile; statements: ast.Block }> {
   const modules = load(files);
   const { reporter, statements } = modules.at(-1) as Module;
-  return conclude(modules, () => ({ source: reporter.source, statements }));
+  return conclude(files, modules, () => ({ source: reporter.source, statements }));
 }
 
 export function checkFormats(
@@ -57,7 +76,7 @@ export function checkFormats(
   const { entry, lenient = false, isTraced = false } = options;
   const modules = load(files);
   const { reporter, statements } = modules.at(-1) as Module;
-  const checked = conclude(modules, () => {
+  const checked = conclude(files, modules, () => {
     const unit = new Compilation(modules, { lenient, isTraced });
     const format = entry === undefined ? undefined : unit.formatNamed(entry);
     unit.lower();
@@ -65,7 +84,7 @@ export function checkFormats(
   });
   if (!checked.value) return { diagnostics: checked.diagnostics };
   const { unit, format } = checked.value;
-  if (entry === undefined || format) return conclude(modules, () => unit.program(format));
+  if (entry === undefined || format) return conclude(files, modules, () => unit.program(format));
   const names = statements.flatMap((node) =>
     node.kind === "Format" && !node.isState && node.parameters.length === 0
       ? (node.name?.name ?? [])
@@ -79,6 +98,7 @@ export function checkFormats(
         "unknown-entry",
         `the file has no format ${quote(entry)}; ${hint}`,
       ),
+      ...unusedFiles(files, modules),
     ],
   };
 }
