@@ -62,7 +62,7 @@ describe("values", async () => {
     [{ count: 0.5 }, "Message.count: does not fit"],
     [{ count: 1 }, "Message.items: must have count elements"],
     [{ wide: 1 }, "the variant stored"],
-    [{ grid: [1] }, "Message.grid: does not fit"],
+    [{ grid: [1] }, "Message.grid: must have 2 elements"],
     [{ grid: [1, -1] }, "Message.grid: does not fit"],
   ])("encoding refuses %j", (change, message) => {
     expect(() => m.encodeMessage({ ...m.decodeMessage(new Uint8Array(6)), ...change })).toThrow(

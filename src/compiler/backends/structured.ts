@@ -2,12 +2,12 @@
 
 import { type Context, defineBackend, pass } from "../codegen/backend.ts";
 import { braces, type Doc, doc, flat, join } from "../codegen/doc.ts";
-import { call } from "../ir/compose.ts";
+import { call, fail } from "../ir/compose.ts";
 import type * as ir from "../ir/nodes.ts";
 import { structure } from "../ir/passes/structure.ts";
 import { builtin, STREAM } from "../ir/stream.ts";
 import { anyPart, type Type } from "../ir/types.ts";
-import { describeSize } from "../source/wording.ts";
+import { describeSize, mustHaveElements } from "../source/wording.ts";
 
 export const structured = defineBackend({
   name: "structured",
@@ -180,7 +180,13 @@ export function eachWord(
   return Object.assign({}, ...words);
 }
 
-export const DOES_NOT_FIT = "does not fit its type";
+/** What a CheckFit does about a value that does not fit. */
+export function misfit({ value: { type }, field, back }: ir.CheckFit): ir.Fail {
+  const message =
+    type.kind === "ArrayType" ? mustHaveElements(type.length) : "does not fit its type";
+  return fail(field, message, back);
+}
+
 export const MIXED_PACKING = "the bit order changes inside a byte";
 export const TOO_LARGE = "the output would be too large";
 

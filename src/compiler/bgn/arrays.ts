@@ -7,6 +7,7 @@ import { arithmetic, assume, boundsOf, compare, exactly, offset } from "../ir/in
 import type * as ir from "../ir/nodes.ts";
 import { ALIGNED, io, runtime, TRUNCATED } from "../ir/stream.ts";
 import { BYTES, listOf, SIZE, U8 } from "../ir/types.ts";
+import { mustHaveElements } from "../source/wording.ts";
 import type { Body } from "./body.ts";
 import { asBytes, asInteger, buildArray } from "./conversions.ts";
 import type { ArrayType, Type } from "./model.ts";
@@ -255,7 +256,7 @@ export function writeArray(
   if (!isOpen(type) && !site.isPut) {
     body.check(
       compare("==", length, declaredCount(body, type)),
-      `must have ${type.length ?? body.textOf(type.count ?? site.at)} elements`,
+      mustHaveElements(type.length ?? body.textOf(type.count ?? site.at)),
     );
   }
   checkRange(body, type, code);

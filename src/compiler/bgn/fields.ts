@@ -118,11 +118,19 @@ function fixedValue(body: Body, node: ast.Expression, type: Type): Operand {
   return body.evaluate((isWrapped && node.kind === "Call" && node.args[0]) || node);
 }
 
+/** In a test, `..` includes its end as `..=` does. */
+function inWords(body: Body, node: ast.Expression): string {
+  if (node.kind !== "Range") return body.textOf(node);
+  const [low, high] = [node.low, node.high].map((end) => end && body.textOf(end));
+  if (low && high) return `from ${low} to ${high}`;
+  return low ? `at least ${low}` : high ? `at most ${high}` : "anything";
+}
+
 /** Holds a field to its fixed values. */
 function checked(body: Body, type: Type, args: FieldArguments, code: ir.Expression): ir.Expression {
   const { values } = args;
   if (values.length === 0 || type.kind === "magic") return code;
-  const wanted = values.map((each) => body.textOf(each)).join(" or ");
+  const wanted = values.map((each) => inWords(body, each)).join(" or ");
   const stated = `${body.field.replace(/^.*\./, "")} is ${wanted}`;
   const allowed = values.map((node) => ({ node, operand: fixedValue(body, node, type) }));
   const anyOf = (subject: Value, choices: typeof allowed): ir.Expression =>

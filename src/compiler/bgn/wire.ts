@@ -15,6 +15,7 @@ import type * as ir from "../ir/nodes.ts";
 import { ALIGNED, floatFromBits, floatToBits } from "../ir/stream.ts";
 import { intType, listOf, SIZE, U8, U64 } from "../ir/types.ts";
 import type { Span } from "../source/source-file.ts";
+import { describeBytes } from "../source/wording.ts";
 import { readArray, writeArray } from "./arrays.ts";
 import type { Body } from "./body.ts";
 import { asBytes } from "./conversions.ts";
@@ -54,7 +55,11 @@ export function read(body: Body, type: Type, site: Site): ir.Expression {
       return body.keep(c.enumOf(convert(number, type.ir.declaration.base), type.ir), site.name);
     }
     case "magic":
-      body.check(readMagic(body, type.bytes), "the magic bytes are wrong", type.bytes.length * 8);
+      body.check(
+        readMagic(body, type.bytes),
+        `the magic bytes must be ${describeBytes(type.bytes)}`,
+        type.bytes.length * 8,
+      );
       return c.bytes(type.bytes);
     case "format":
       return body.fresh(body.codecCall(type.format, site.at), site.name);

@@ -1,6 +1,7 @@
 // Small helpers for the text of messages.
 
 const MAX_QUOTED = 60;
+const MAX_BYTES = 32;
 
 export function quote(text: string): string {
   return `\`${text.length > MAX_QUOTED ? `${text.slice(0, MAX_QUOTED)}...` : text}\``;
@@ -21,6 +22,21 @@ export function joinWords(head: string, tail: string): string {
 /** A size that is given in bits, in bytes if it is whole bytes. */
 export function describeSize(bits: number): string {
   return bits % 8 === 0 ? plural(bits / 8, "byte") : plural(bits, "bit");
+}
+
+/** `count` is a number, or the source's words for one. */
+export function mustHaveElements(count: number | string): string {
+  return `must have ${typeof count === "number" ? plural(count, "element") : `${count} elements`}`;
+}
+
+/** As a string if they are plain text, and otherwise in hexadecimal. */
+export function describeBytes(bytes: Uint8Array): string {
+  const shown = bytes.subarray(0, MAX_BYTES);
+  const text = String.fromCharCode(...shown);
+  const hex = Array.from(shown, (byte) => byte.toString(16).padStart(2, "0")).join(" ");
+  return (
+    (/^[ !#-[\]-~]*$/.test(text) ? `"${text}"` : hex) + (bytes.length > MAX_BYTES ? "..." : "")
+  );
 }
 
 /** Suggests the candidate that `name` is most likely a misspelling of. */

@@ -6,7 +6,7 @@ import * as compose from "../../ir/compose.ts";
 import { rangeOf } from "../../ir/integers.ts";
 import type * as ir from "../../ir/nodes.ts";
 import { SIZE, storageBits } from "../../ir/types.ts";
-import { DOES_NOT_FIT, helper, numeral, quoteUtf8, structured } from "../structured.ts";
+import { helper, misfit, numeral, quoteUtf8, structured } from "../structured.ts";
 import { KEYWORDS, MACRO_PATTERN, MACROS } from "./words.ts";
 
 const WRAPPING: Partial<Record<ir.BinaryOperator, string>> = {
@@ -131,7 +131,8 @@ export const cFamily = defineBackend({
       const test = cx.emit(compose.test("<", compose.use(variable), to));
       return doc`for (${cx.emit(variable.type)} ${name} = ${implicit(from, cx)}; ${test}; ${name}++) ${braces(cx.lines(body))}`;
     },
-    CheckFit({ value, field, back }, cx) {
+    CheckFit(node, cx) {
+      const { value } = node;
       const { type } = value;
       if (type.kind !== "IntType" || storageBits(type) === type.bits) return "";
       const [low, high] = rangeOf(type).map((end) => compose.integer(end, type)) as [
@@ -142,9 +143,7 @@ export const cFamily = defineBackend({
         compose.test(">", value, high),
         ...(type.signed ? [compose.test("<", value, low)] : []),
       ];
-      return cx.emit(
-        compose.when(compose.logical("||", tests), [compose.fail(field, DOES_NOT_FIT, back)]),
-      );
+      return cx.emit(compose.when(compose.logical("||", tests), [misfit(node)]));
     },
   },
 });

@@ -14,11 +14,11 @@ import {
   banner,
   clause,
   contextOf,
-  DOES_NOT_FIT,
   helper,
   isPublicCodec,
   isReference,
   mainOf,
+  misfit,
   numeral,
   quoteBytes,
   requireDefined,
@@ -166,13 +166,14 @@ export const python = defineBackend({
     },
     Store: ({ target, value }, cx) =>
       isReference(target) ? doc`_assign(${cx.emit(target)}, ${cx.emit(value)})` : pass,
-    CheckFit({ value, field, back }, cx) {
+    CheckFit(node, cx) {
+      const { value } = node;
       const { type } = value;
       const [low, high] = type.kind === "IntType" ? rangeOf(type).map(numeral) : [];
       const isBad = low
         ? doc`not ${low} <= ${cx.emit(value)} <= ${high ?? ""}`
         : doc`len(${cx.emit(value)}) != ${(type as ir.ArrayType).length}`;
-      return doc`if ${isBad}:${indent(["\n", cx.emit(c.fail(field, DOES_NOT_FIT, back))])}`;
+      return doc`if ${isBad}:${indent(["\n", cx.emit(misfit(node))])}`;
     },
 
     Field(node, cx) {

@@ -14,11 +14,11 @@ import {
   banner,
   commentText,
   contextOf,
-  DOES_NOT_FIT,
   helper,
   isPublicCodec,
   isReference,
   mainOf,
+  misfit,
   numeral,
   requireDefined,
   sizeNote,
@@ -225,7 +225,8 @@ export const typescript = defineBackend({
         : doc`${flat(cx.emit(target)).replace(/!$/, "")} = ${cx.emit(value)};`,
     Fail: ({ field, message, back }, cx) =>
       `throw failure(io, ${cx.quote(field)}, ${cx.quote(message)}${back ? `, ${back}` : ""});`,
-    CheckFit({ value, field, back }, cx) {
+    CheckFit(node, cx) {
+      const { value } = node;
       const { type } = value;
       const [low, high] =
         type.kind === "IntType" ? rangeOf(type).map((end) => c.integer(end, type)) : [];
@@ -240,7 +241,7 @@ export const typescript = defineBackend({
         isBad = isBig(type)
           ? c.logical("||", [c.test("<", value, low), c.test(">", value, high)])
           : c.not(helper("fits", BOOL, value, low, high));
-      return cx.emit(c.when(isBad, [c.fail(field, DOES_NOT_FIT, back)]));
+      return cx.emit(c.when(isBad, [misfit(node)]));
     },
     Attempt: ({ body, recovery }, cx) =>
       doc`try ${braces(cx.lines(body))} catch (error) ${braces(["if (!(error instanceof CodecError)) throw error;", ...cx.lines(recovery)])}`,
