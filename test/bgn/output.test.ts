@@ -237,12 +237,7 @@ test("a diagram shows the bits, the variants and the constraints", () => {
      0                   1                   2                   3
      0 1 2 3 4 5 6 7 8 9 0 1 2 3 4 5 6 7 8 9 0 1 2 3 4 5 6 7 8 9 0 1
     +-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+
-    |version|u|     |                                               |
-    |       |r|     |                                               |
-    |       |g|     |                                               |
-    |       |e|     |                                               |
-    |       |n|     |                                               |
-    |       |t|     |                                               |
+    |version|A|     |                                               |
     +-+-+-+-+-+-+-+-+                                               +
     |                             long                              |
     +               +-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+
@@ -250,6 +245,8 @@ test("a diagram shows the bits, the variants and the constraints", () => {
     +-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+
     ~                             data                              ~
     +-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+
+
+      A:  urgent
 
       version    u4(4)   4 bits
       urgent     u1      1 bit
@@ -273,4 +270,13 @@ test("a diagram shows the bits, the variants and the constraints", () => {
 
     "
   `);
+});
+
+test("a diagram gives a letter of its own to each name that does not fit", () => {
+  const text =
+    "format F:\n  A :u1  SYN :u1  longer_flag_name_a :u1  longer_flag_name_b :u1  size :u4(8..)";
+  const drawn = generated(files(text), { output: "ascii" });
+  expect(drawn).toContain("|A|S|B|C| size  |\n| |Y| | |       |\n| |N| | |       |\n+");
+  expect(drawn).toContain("  B:  longer_flag_name_a\n  C:  longer_flag_name_b\n");
+  expect(drawn).toContain("- size is at least 8\n");
 });

@@ -10,6 +10,8 @@ import { describeSize } from "../source/wording.ts";
 const ROW_BITS = 32;
 /** A longer field is drawn as if its size varied. */
 const MAX_ROWS = 8;
+/** A label may run down its cell this far, as the flags of TCP do. */
+const MAX_LINES = 3;
 const RULER = ` 0                   1                   2                   3\n${Array.from({ length: ROW_BITS }, (_, bit) => ` ${bit % 10}`).join("")}`;
 
 /** The part of a field that lies in one row. */
@@ -104,7 +106,8 @@ function layout(wire: readonly ir.WireItem[], start = 0): Doc {
   const fields = wire.flatMap((item) =>
     "arms" in item ? [] : [[item.name || "(unnamed)", item.type, sizeOf(item)]],
   );
-  const { rows, starts } = rowsOf(wire, start);
+  const { rows: labelled, starts } = rowsOf(wire, start);
+  const { rows, legend } = abbreviated(labelled);
   const variants = wire.flatMap((item) =>
     "arms" in item
       ? item.arms.map(({ when, variant }) => {
@@ -118,6 +121,7 @@ function layout(wire: readonly ir.WireItem[], start = 0): Doc {
   );
   return [
     rows.length > 0 ? `\n${RULER}\n${draw(rows)}\n` : "",
+    legend.length > 0 ? table(legend) : "",
     fields.length > 0 ? table(fields) : "",
     variants,
   ];
@@ -164,6 +168,31 @@ function rowsOf(
   return { rows, starts };
 }
 
+/** Puts a letter in place of each label that does not fit its cell. */
+function abbreviated(rows: readonly Cell[][]): { rows: Cell[][]; legend: string[][] } {
+  const labels = new Set(rows.flat().map(({ label }) => label));
+  const legend: string[][] = [];
+  let count = 0;
+  const shorten = (cell: Cell): Cell => {
+    if (piecesOf(cell).length <= MAX_LINES) return cell;
+    let label = letters(count++);
+    while (labels.has(label)) label = letters(count++);
+    legend.push([`${label}:`, cell.label]);
+    return { ...cell, label };
+  };
+  return { rows: rows.map((row) => row.map(shorten)), legend };
+}
+
+/** A to Z, then AA, as a spreadsheet names its columns. */
+function letters(index: number): string {
+  const last = String.fromCharCode(65 + (index % 26));
+  return index < 26 ? last : letters(Math.floor(index / 26) - 1) + last;
+}
+
+function piecesOf({ label, bits }: Cell): string[] {
+  return label.match(new RegExp(`.{1,${bits * 2 - 1}}`, "gu")) ?? [];
+}
+
 function draw(rows: readonly Cell[][]): string {
   const owners = (row: readonly Cell[] = []): object[] =>
     row.flatMap(({ item, bits }) => Array<object>(bits).fill(item));
@@ -182,11 +211,8 @@ function draw(rows: readonly Cell[][]): string {
   ].join("\n");
 }
 
-/** A label that is too long runs down its cell, as the flags of TCP do. */
 function linesOf(row: readonly Cell[]): string[] {
-  const columns = row.map(({ label, bits }) =>
-    (label.match(new RegExp(`.{1,${bits * 2 - 1}}`, "gu")) ?? []).slice(0, 12),
-  );
+  const columns = row.map(piecesOf);
   const height = Math.max(1, ...columns.map((column) => column.length));
   return Array.from({ length: height }, (_, line) => {
     const cells = row.map(({ bits, varies }, index) => {
