@@ -1,6 +1,6 @@
 // What the generated code is like to use and to read.
 
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { generate, javascript, python, zig } from "../../src/compiler/codegen/index.ts";
@@ -113,7 +113,8 @@ describe.skipIf(!ZIG)("Zig takes names that it has a use for", () => {
   const check = async (text = "") => {
     const folder = temporaryFolder();
     writeFileSync(join(folder, "a.zig"), text);
-    await must(folder, [ZIG ?? "", "build-exe", "-fno-emit-bin", "a.zig"]);
+    const result = await execute(folder, [ZIG ?? "", "build-exe", "-fno-emit-bin", "a.zig"]);
+    expect(result).toMatchObject({ status: 0, stderr: "" });
   };
 
   test.each([
@@ -158,7 +159,10 @@ test("C++ may be included twice, and beside another definition from a file of th
     );
   const includes = ["A", "B", "A"].map((name) => `#include "${name}.hpp"\n`).join("");
   writeFileSync(join(folder, "main.cpp"), `${includes}kiln::a::A a; kiln::a::B b;`);
-  await must(folder, [...CXX, "-fsyntax-only", "main.cpp"]);
+  expect(await execute(folder, [...CXX, "-fsyntax-only", "main.cpp"])).toMatchObject({
+    status: 0,
+    stderr: "",
+  });
 });
 
 test.each([
@@ -190,6 +194,27 @@ test("a file that the main one does not import draws a warning", () => {
   expect(diagnostics.map(({ rendered }) => rendered)).toEqual([
     "c.bgn: warning: this file is ignored, as the main file `a.bgn` does not import it",
   ]);
+});
+
+test("the code has no idle arms or needless copies", () => {
+  const text = readFileSync(join(import.meta.dirname, "../../examples/formats/wav.bgn"), "utf8");
+  expect(generated(files(text), { output: "python" })).not.toMatch(
+    /^ +pass$|(\w+)_2 = \1$|lambda: \[\]|range\(0,/m,
+  );
+});
+
+test("a setter refuses when an earlier arm, which lacks the field, is selected", async () => {
+  const m = await load(
+    files("format A:\n  k :u8\n  if k < 2:\n    x :u8\n  elif k < 4:\n    y :u8"),
+  );
+  expect([1, 3, 5].map((k) => m.setAY({ ...m.newA(), k }, 7))).toEqual([false, true, false]);
+});
+
+test("a field called `list` does not spoil Python's new lists", async () => {
+  const text = generated(files("format A:\n  list :u8\n  rest :[list]u16"), { output: "python" });
+  const folder = temporaryFolder();
+  writeFileSync(join(folder, "a.py"), `${text}\nprint(A().rest)`);
+  expect(await must(folder, ["python3", "a.py"])).toBe("[]\n");
 });
 
 test("a run of fixed fields has one bounds check, and only the helpers that it uses", () => {

@@ -74,7 +74,7 @@ export class Emitter {
 
   /** A variable that a name of the source stands for. It takes over a temporary that holds the value. */
   variable(code: ir.Expression, name: string, isFixed = false): ir.Expression {
-    const last = this.out.at(-1);
+    const last = this.out.findLast(({ kind }) => kind !== "Assert");
     const isJustRead =
       code.kind === "Read" &&
       last &&

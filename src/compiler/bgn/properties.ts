@@ -188,8 +188,13 @@ function isDisjoint(arms: ir.If["arms"]): boolean {
   return !constants.includes(undefined) && new Set(constants).size === constants.length;
 }
 
+/** An arm that lacks the field is dropped, or refuses if it has to shield those after it. */
 function withoutIdleArms(arms: ir.If["arms"], mayDrop: boolean): ir.If["arms"] {
-  return mayDrop ? arms.filter(({ body }) => body.length > 0) : arms;
+  if (mayDrop) return arms.filter(({ body }) => body.length > 0);
+  const last = arms.findLastIndex(({ body }) => body.length > 0);
+  return arms.map((arm, index) =>
+    index < last && arm.body.length === 0 ? { ...arm, body: [c.leave(c.FALSE)] } : arm,
+  );
 }
 
 function assign(

@@ -47,7 +47,7 @@ const suite = (list: string): string =>
 export const python = defineBackend({
   name: "python",
   extends: structured,
-  state: () => ({ loops: 0 }),
+  state: () => ({ loops: 0, isListHidden: false }),
   indentation: "    ",
   methods: "inside",
   naming: {
@@ -87,7 +87,6 @@ export const python = defineBackend({
     Append: "{{(target)}}.append({{value}})",
     If: `{{#each arms "\\nel"}}if {{condition}}${suite("body")}{{/each}}{{#if otherwise}}\nelse${suite("otherwise")}{{/if}}`,
     While: `while {{condition}}${suite("body")}`,
-    For: `for {{variable}} in range({{from}}, {{to}})${suite("body")}`,
     Break: "break",
     Continue: "continue",
     Return: "return{{#if value}} {{value}}{{/if}}",
@@ -166,6 +165,10 @@ export const python = defineBackend({
     },
     Store: ({ target, value }, cx) =>
       isReference(target) ? doc`_assign(${cx.emit(target)}, ${cx.emit(value)})` : pass,
+    For({ variable, from, to, body }, cx) {
+      const start = from.kind === "IntLiteral" && from.value === 0n ? "" : [cx.emit(from), ", "];
+      return doc`for ${cx.name(variable)} in range(${start}${cx.emit(to)})${indented(cx.lines(body))}`;
+    },
     CheckFit(node, cx) {
       const { value } = node;
       const { type } = value;
@@ -176,10 +179,15 @@ export const python = defineBackend({
       return doc`if ${isBad}:${indent(["\n", cx.emit(misfit(node))])}`;
     },
 
+    Struct({ fields }, cx) {
+      cx.state.isListHidden = fields.some((field) => cx.name(field) === "list");
+      return pass;
+    },
     Field(node, cx) {
       const initial = flat(cx.emit(c.zero(node.type)));
       const isShared = !isAggregate(node.type) || initial === "None";
-      return doc`${cx.name(node)}: ${cx.emit(node.type)} = ${isShared ? initial : `dataclasses.field(default_factory=lambda: ${initial})`}`;
+      const factory = initial === "[]" && !cx.state.isListHidden ? "list" : `lambda: ${initial}`;
+      return doc`${cx.name(node)}: ${cx.emit(node.type)} = ${isShared ? initial : `dataclasses.field(default_factory=${factory})`}`;
     },
     Global: ({ variable, initial }, cx) =>
       doc`\n\n${cx.name(variable)} = ${cx.emit(initial ?? c.zero(variable.type))}\n`,
@@ -197,7 +205,7 @@ export const python = defineBackend({
         ...(globals.size > 0 ? [`global ${[...globals].join(", ")}`] : []),
         ...cx.lines(node.statements),
       ];
-      const body = block(lines.length > 0 ? lines : ["pass"]);
+      const body = block(lines);
       if (flat(body).includes(" ".repeat(2 * MAX_INDENTATION)))
         cx.fail("this is nested too deeply for Python");
       return [cx.wrap("functionStart", node), body, cx.wrap("functionWrapper", node)];
@@ -242,8 +250,12 @@ function leaveLoop(_output: Doc, _node: ir.Statement, cx: Cx): typeof pass {
   return pass;
 }
 
+function indented(lines: readonly Doc[]): Doc {
+  return [":", indent((lines.length > 0 ? lines : ["pass"]).map((line) => ["\n", line]))];
+}
+
 function block(lines: readonly Doc[]): Doc {
-  return [":", indent(lines.map((line) => ["\n", line])), "\n"];
+  return [indented(lines), "\n"];
 }
 
 function publicCodec(node: ir.FunctionDeclaration, cx: Cx): Doc {

@@ -100,7 +100,7 @@ class Flattener {
       case "Evaluate":
         return this.#into(node.value, null);
       case "Let":
-        return this.#add({ ...node, value: this.#whole(node.value) });
+        return this.#define(node);
       case "Return": {
         const { value } = node;
         return value ? this.#into(value, (result) => c.leave(result)) : this.#add(node);
@@ -131,6 +131,16 @@ class Flattener {
       default:
         return this.#add(c.mapBodies(node, (body) => this.body(body)));
     }
+  }
+
+  /** A condition that takes several steps is worked out in its own variable, to save a copy. */
+  #define(node: ir.Let): void {
+    const { variable, value } = node;
+    const result =
+      value.kind === "Logical" && value.type === BOOL
+        ? this.#logical(value, variable)
+        : this.#whole(value);
+    if (!c.isSame(c.use(variable), result)) this.#add({ ...node, value: result });
   }
 
   /** Hands a value to `sink` on every path, or with no sink runs it for its effects. */
@@ -274,7 +284,7 @@ class Flattener {
     return value;
   }
 
-  #logical({ operator, operands }: ir.Logical): Expression {
+  #logical({ operator, operands }: ir.Logical, variable = c.temporary("holds", BOOL)): Expression {
     const groups: Staged<Expression[]>[] = [];
     for (const operand of operands) {
       const [before, condition] = this.#staged(() => this.#condition(operand));
@@ -285,7 +295,8 @@ class Flattener {
     const [[before, first], ...rest] = groups as [Staged<Expression[]>, ...Staged<Expression[]>[]];
     for (const statement of before) this.#add(statement);
     if (rest.length === 0) return c.logical(operator, first);
-    const answer = this.#keep(c.logical(operator, first), "holds");
+    this.#add(c.define(variable, c.logical(operator, first)));
+    const answer = c.use(variable);
     for (const [steps, conditions] of rest) {
       const body = [...steps, c.store(answer, c.logical(operator, conditions))];
       this.#add(c.when(operator === "&&" ? answer : c.not(answer), body));
