@@ -1,10 +1,10 @@
 // What the generated code is like to use and to read.
 
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { generate, javascript, python } from "../../src/compiler/codegen/index.ts";
-import { checkFormats } from "../../src/compiler/index.ts";
+import { generate, javascript, python, zig } from "../../src/compiler/codegen/index.ts";
+import { checkFormats, compile, compileFormats } from "../../src/compiler/index.ts";
 import { temporaryFolder } from "../support/kiln.ts";
 import {
   CC,
@@ -62,7 +62,7 @@ describe("values", async () => {
     [{ count: 0.5 }, "Message.count: does not fit"],
     [{ count: 1 }, "Message.items: must have count elements"],
     [{ wide: 1 }, "the variant stored"],
-    [{ grid: [1] }, "Message.grid: does not fit"],
+    [{ grid: [1] }, "Message.grid: must have 2 elements"],
     [{ grid: [1, -1] }, "Message.grid: does not fit"],
   ])("encoding refuses %j", (change, message) => {
     expect(() => m.encodeMessage({ ...m.decodeMessage(new Uint8Array(6)), ...change })).toThrow(
@@ -107,6 +107,35 @@ test.each(TARGETS)("with an entry, %s is a whole program", async (target) => {
   });
 });
 
+describe.skipIf(!ZIG)("Zig takes names that it has a use for", () => {
+  const names = "i0 u0 u08 i0x u8 u65536 u99999x c_ulong panic os std_options".split(" ");
+  const each = (line: (name: string) => string) => names.map(line).join("\n");
+  const check = async (text = "") => {
+    const folder = temporaryFolder();
+    writeFileSync(join(folder, "a.zig"), text);
+    const result = await execute(folder, [ZIG ?? "", "build-exe", "-fno-emit-bin", "a.zig"]);
+    expect(result).toMatchObject({ status: 0, stderr: "" });
+  };
+
+  test.each([
+    [
+      "functions",
+      `${each((name) => `def ${name}(x) x`)} ${each((name) => `printdln(${name}(1))`)}`,
+    ],
+    ["locals", `def main() { ${each((name) => `var ${name} = 1 in printdln(${name});`)} 0 }`],
+  ])("for MC's %s", (_, text) =>
+    check(compile([{ name: "a.mc", text }], { output: zig }).value?.outputs.join("")),
+  );
+
+  test("for fields and formats", () => {
+    const formats = ["i0x", "panic", "os", "std_options"];
+    const text = `format A:\n${each((name) => `  ${name} :u8`)}\nformat B:\n  a :A
+${formats.map((name) => `  my_${name} :${name}\n`).join("")}
+${formats.map((name) => `format ${name}:\n  x :u8\n`).join("")}`;
+    return check(generated(files(text), { output: "zig", entry: "B" }));
+  });
+});
+
 test("C's header and its source make a library", async () => {
   const folder = temporaryFolder();
   for (const [name, part] of [
@@ -119,6 +148,73 @@ test("C's header and its source make a library", async () => {
   writeFileSync(join(folder, "main.c"), main);
   await must(folder, [...CC, "a.c", "main.c", "-o", "a"]);
   expect((await execute(folder, ["./a"])).status).toBe(42);
+});
+
+test("C++ may be included twice, and beside another definition from a file of the same name", async () => {
+  const folder = temporaryFolder();
+  for (const name of ["A", "B"])
+    writeFileSync(
+      join(folder, `${name}.hpp`),
+      generated(files(`enum ${name}:\n  x`), { output: "cpp" }),
+    );
+  const includes = ["A", "B", "A"].map((name) => `#include "${name}.hpp"\n`).join("");
+  writeFileSync(join(folder, "main.cpp"), `${includes}kiln::a::A a; kiln::a::B b;`);
+  expect(await execute(folder, [...CXX, "-fsyntax-only", "main.cpp"])).toMatchObject({
+    status: 0,
+    stderr: "",
+  });
+});
+
+test.each([
+  "class",
+  "a::int",
+  "std",
+  "a::kiln",
+  "kiln::Error",
+  "main",
+  "EOF",
+  "INT_MAX",
+  "a::",
+  "1",
+])("%s cannot be the namespace", (namespace) => {
+  const { diagnostics } = compileFormats(MESSAGE, { output: "cpp", flags: { namespace } });
+  expect(diagnostics).toMatchObject([{ code: "bad-flag" }]);
+});
+
+test("a file that the main one does not import draws a warning", () => {
+  const { value, diagnostics } = compileFormats(
+    [
+      ...files('b ::= config.import("b.bgn")'),
+      { name: "./b.bgn", text: "" },
+      { name: "c.bgn", text: "" },
+    ],
+    { output: "c" },
+  );
+  expect(value).toBeDefined();
+  expect(diagnostics.map(({ rendered }) => rendered)).toEqual([
+    "c.bgn: warning: this file is ignored, as the main file `a.bgn` does not import it",
+  ]);
+});
+
+test("the code has no idle arms or needless copies", () => {
+  const text = readFileSync(join(import.meta.dirname, "../../examples/formats/wav.bgn"), "utf8");
+  expect(generated(files(text), { output: "python" })).not.toMatch(
+    /^ +pass$|(\w+)_2 = \1$|lambda: \[\]|range\(0,/m,
+  );
+});
+
+test("a setter refuses when an earlier arm, which lacks the field, is selected", async () => {
+  const m = await load(
+    files("format A:\n  k :u8\n  if k < 2:\n    x :u8\n  elif k < 4:\n    y :u8"),
+  );
+  expect([1, 3, 5].map((k) => m.setAY({ ...m.newA(), k }, 7))).toEqual([false, true, false]);
+});
+
+test("a field called `list` does not spoil Python's new lists", async () => {
+  const text = generated(files("format A:\n  list :u8\n  rest :[list]u16"), { output: "python" });
+  const folder = temporaryFolder();
+  writeFileSync(join(folder, "a.py"), `${text}\nprint(A().rest)`);
+  expect(await must(folder, ["python3", "a.py"])).toBe("[]\n");
 });
 
 test("a run of fixed fields has one bounds check, and only the helpers that it uses", () => {
@@ -166,12 +262,7 @@ test("a diagram shows the bits, the variants and the constraints", () => {
      0                   1                   2                   3
      0 1 2 3 4 5 6 7 8 9 0 1 2 3 4 5 6 7 8 9 0 1 2 3 4 5 6 7 8 9 0 1
     +-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+
-    |version|u|     |                                               |
-    |       |r|     |                                               |
-    |       |g|     |                                               |
-    |       |e|     |                                               |
-    |       |n|     |                                               |
-    |       |t|     |                                               |
+    |version|A|     |                                               |
     +-+-+-+-+-+-+-+-+                                               +
     |                             long                              |
     +               +-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+
@@ -179,6 +270,8 @@ test("a diagram shows the bits, the variants and the constraints", () => {
     +-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+
     ~                             data                              ~
     +-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+-+
+
+      A:  urgent
 
       version    u4(4)   4 bits
       urgent     u1      1 bit
@@ -202,4 +295,13 @@ test("a diagram shows the bits, the variants and the constraints", () => {
 
     "
   `);
+});
+
+test("a diagram gives a letter of its own to each name that does not fit", () => {
+  const text =
+    "format F:\n  A :u1  SYN :u1  longer_flag_name_a :u1  longer_flag_name_b :u1  size :u4(8..)";
+  const drawn = generated(files(text), { output: "ascii" });
+  expect(drawn).toContain("|A|S|B|C| size  |\n| |Y| | |       |\n| |N| | |       |\n+");
+  expect(drawn).toContain("  B:  longer_flag_name_a\n  C:  longer_flag_name_b\n");
+  expect(drawn).toContain("- size is at least 8\n");
 });
