@@ -9,6 +9,7 @@ import { promisify } from "node:util";
 import type { Cgroups, Group } from "./cgroups.ts";
 import { HUGE_BYTES, laneArguments, TIME, type View } from "./lane-policy.ts";
 import { launch, SandboxError } from "./launch.ts";
+import { MKFIFO } from "./policy.ts";
 import { childrenOf, kill } from "./process-tree.ts";
 import { seccompFilter } from "./seccomp.ts";
 import { createStagingFolder, removeFolder, type SharedFile, stage } from "./staging.ts";
@@ -101,7 +102,7 @@ export class Lane {
     const args = laneArguments(this.view, this.folder, this.#cgroups);
     const mounted = [...this.view.readOnly, ...(this.#cgroups?.folders ?? [])];
     const pid = this.#listenTo(launch(args, mounted, ["ignore", "ignore", "pipe", "pipe", "pipe"]));
-    const pipes = promisify(execFile)("mkfifo", ["-m", "666", "stdout", "stderr"], {
+    const pipes = promisify(execFile)(MKFIFO, ["-m", "666", "stdout", "stderr"], {
       cwd: this.folder,
     });
     await Promise.all([pipes, pid]);

@@ -39,7 +39,7 @@ export const FD = { control: 3, log: 4, seccomp: 5, info: 6 } as const;
 /** Root hands its sandboxes to this user and group, which Debian gives to no account. */
 export const UNPRIVILEGED_ID = process.getuid?.() === 0 ? 65533 : undefined;
 
-const MKFIFO = "/usr/bin/mkfifo";
+export const MKFIFO = "/usr/bin/mkfifo";
 
 export interface SystemLibraries {
   readonly folders: readonly string[];

@@ -84,6 +84,7 @@ test("the environment is clean, and no descriptor of the host is open", async ()
   vi.stubEnv("KILN_KEY", SECRET);
   const names = (await probe("environment")).split(" ").map((pair) => pair.split("=")[0]);
   expect(names.sort()).toEqual([
+    "GLIBC_TUNABLES",
     "LD_LIBRARY_PATH",
     "LLVM_DISABLE_SYMBOLIZATION",
     "PWD",

@@ -328,7 +328,7 @@ test("the server describes itself", async () => {
   expect(((await (await send("/v1/languages")).json()) as object[]).slice(0, 4)).toMatchObject([
     { id: "mc" },
     { id: "llvm" },
-    { id: "c", compiler: expect.stringMatching(/^clang \d+$/) },
+    { id: "c", compiler: expect.stringMatching(/^clang \d+\.\d+\.\d+$/) },
     { id: "cpp" },
   ]);
   expect((await send("/nowhere")).headers.get("content-type")).toContain("problem+json");

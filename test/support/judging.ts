@@ -98,3 +98,13 @@ export function useJudge({ mayUseCgroups = true, languages = BUILT_IN, slots = 2
 export function verdictsOf({ tests }: { tests: readonly { verdict: string }[] }): string[] {
   return tests.map(({ verdict }) => verdict);
 }
+
+export const NEW = "problem_format_version: 2025-09\n";
+/** A package's tests, each with the input 1 and the answer 1. */
+export const data = (...names: string[]): Files =>
+  Object.fromEntries(
+    names.flatMap((name) => [
+      [`data/${name}.in`, "1\n"],
+      [`data/${name}.ans`, "1\n"],
+    ]),
+  );
