@@ -4,6 +4,8 @@ import * as fs from "node:fs";
 import { Socket } from "node:net";
 
 const { O_RDONLY, O_WRONLY, O_NONBLOCK } = fs.constants;
+/** Most runs are over by then, with all of their output still in the pipe. */
+const LISTEN_AFTER_MS = 10;
 const rest = Buffer.allocUnsafeSlow(64 * 1024);
 
 /** Both ends of a named pipe. While Kiln holds the writing end, its reader sees no end of file. */
@@ -38,8 +40,12 @@ export class Capture {
       this.size += chunk.length;
       if (this.size > this.#maxBytes) this.#onFlood();
     };
-    const socket = new Socket({ fd: reader, writable: false }).on("data", keep);
+    let socket: Socket | undefined;
+    const listening = setTimeout(() => {
+      socket = new Socket({ fd: reader, writable: false }).on("data", keep);
+    }, LISTEN_AFTER_MS);
     return () => {
+      clearTimeout(listening);
       fs.closeSync(writer);
       try {
         for (let size = fs.readSync(reader, rest); size > 0; size = fs.readSync(reader, rest)) {
@@ -49,7 +55,8 @@ export class Capture {
         // A writer is left, as when a lane is dying.
         if ((error as NodeJS.ErrnoException).code !== "EAGAIN") throw error;
       } finally {
-        socket.destroy();
+        if (socket) socket.destroy();
+        else fs.closeSync(reader);
       }
       return Buffer.concat(chunks);
     };

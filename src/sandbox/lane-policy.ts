@@ -41,7 +41,7 @@ export const HUGE_BYTES = Math.min(totalmem(), 8 * 2 ** 30);
 
 const BOX = "/box";
 const GROUPS = "/cgroups";
-const DEVICES = ["null", "zero", "random", "urandom"].map((name) => `/dev/${name}`);
+const DEVICES = ["null", "zero", "urandom"].map((name) => `/dev/${name}`);
 
 export function laneArguments(view: View, folder: string, cgroups: Cgroups | undefined): string[] {
   const link = (target: string, path: string): string[] => ["--symlink", target, BOX + path];
@@ -64,6 +64,8 @@ export function laneArguments(view: View, folder: string, cgroups: Cgroups | und
     DEVICES.flatMap((path) => ["--dev-bind", path, BOX + path]),
     ...streams,
     link(SCRATCH, "/dev/shm"),
+    // Each mount costs every run a little.
+    link("urandom", "/dev/random"),
     ["--ro-bind", folder, BOX + LANE, "--dir", BOX + SCRATCH],
     // The rest is for the lane, and out of a run's sight.
     ["usr", "bin", "lib", "lib64", "dev"].flatMap((name) => [
