@@ -8,6 +8,7 @@ import {
   mostImportant,
   type Result,
 } from "../compiler/source/diagnostic.ts";
+import { asBuffer } from "../sandbox/staging.ts";
 import type { Cache } from "../store/cache.ts";
 import type { CodegenOptions, Stage } from "../toolchain/clang-arguments.ts";
 import type { Toolchain } from "../toolchain/discover.ts";
@@ -228,7 +229,7 @@ class Build {
     this.#notes = value ?? this.#notes;
     return (value?.outputs ?? []).map((bytes, index) => ({
       source: files[index] as Source,
-      content: Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length),
+      content: asBuffer(bytes),
     }));
   }
 

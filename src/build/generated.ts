@@ -1,6 +1,7 @@
 // Builds what starts as generated source: anything of a .bgn file, and MC in another language.
 
 import { mostImportant, type Result } from "../compiler/source/diagnostic.ts";
+import { asBuffer } from "../sandbox/staging.ts";
 import { stemOf } from "../toolchain/languages.ts";
 import type { FrontEnd } from "./front-end.ts";
 import { type BuildRequest, isCompiled, resolveRequest } from "./request.ts";
@@ -26,7 +27,7 @@ export async function buildGenerated(
   const { value, diagnostics } = await frontEnd.run(task, signal);
   const [text] = value?.outputs ?? [];
   if (!text) return { diagnostics };
-  const content = Buffer.from(text.buffer, text.byteOffset, text.length);
+  const content = asBuffer(text);
   if (!isCompiled(emit)) return { value: content, diagnostics };
   const files = [{ name: `${stemOf(sources[0].name)}.c`, content }];
   const made = await build(

@@ -1,7 +1,7 @@
 // Sorts a request's files into sources, headers and data, and checks their names and sizes.
 
 import { quote } from "../compiler/source/wording.ts";
-import { type InputFile, sizeOf } from "../sandbox/staging.ts";
+import { asBuffer, type InputFile, sizeOf } from "../sandbox/staging.ts";
 import { sha256 } from "../store/hash.ts";
 import {
   extensionOf,
@@ -36,7 +36,7 @@ export interface SortedFiles {
 const MIB = 2 ** 20;
 
 export function hashed(name: string, bytes: Uint8Array): HashedFile {
-  const content = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  const content = asBuffer(bytes);
   return { name, content, sha256: sha256(content) };
 }
 

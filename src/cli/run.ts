@@ -6,7 +6,7 @@ import { renderDiagnostics } from "../compiler/source/diagnostic.ts";
 import type { RunOptions } from "../judge/judge.ts";
 import { checkArguments, resolveLimits } from "../judge/limits.ts";
 import { inWords } from "../judge/reports/sheet.ts";
-import type { RunOutcome } from "../judge/results.ts";
+import { fullMessageOf, type RunOutcome } from "../judge/results.ts";
 import { asRunResult, type RunResult } from "../judge/run-result.ts";
 import type { InputFile } from "../sandbox/staging.ts";
 import { readSettings } from "../settings.ts";
@@ -62,7 +62,7 @@ export async function runCommand(words: readonly string[], flags: RunFlags): Pro
   const outcome = await (flags.url
     ? runRemotely(flags.url, files, options, run)
     : runHere(files, options, run));
-  const { verdict, stdout, stderr, exitCode, message, diagnostics } = outcome;
+  const { verdict, stdout, stderr, diagnostics } = outcome;
   process.exitCode = statusOf(verdict);
   if (flags.json) {
     console.log(JSON.stringify(asRunResult(outcome, "utf8"), null, 2));
@@ -71,8 +71,7 @@ export async function runCommand(words: readonly string[], flags: RunFlags): Pro
   process.stderr.write(renderDiagnostics(diagnostics));
   process.stdout.write(stdout);
   process.stderr.write(stderr);
-  const reason =
-    verdict === "runtime_error" && exitCode ? `it exited with the status ${exitCode}` : message;
+  const reason = fullMessageOf(outcome);
   if (reason) console.error(`kiln: ${inWords(verdict)}: ${reason}`);
 }
 

@@ -81,3 +81,10 @@ export function notRun(verdict: Verdict, message?: string): Execution {
     ...UNMEASURED,
   };
 }
+
+/** The message, with the exit code for a reader who may know it. */
+export function fullMessageOf({ verdict, exitCode, message }: Execution): string | undefined {
+  return verdict === "runtime_error" && exitCode
+    ? `it exited with the status ${exitCode}`
+    : message;
+}

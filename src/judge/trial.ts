@@ -10,7 +10,7 @@ import type { Executed, Executor, Invocation } from "./executor.ts";
 import type { Limits } from "./limits.ts";
 import type { Problem, Test } from "./problem.ts";
 import { type Checker, invocationOf, type Judgement, judgementOf } from "./protocols.ts";
-import type { TestResult } from "./results.ts";
+import { fullMessageOf, type TestResult } from "./results.ts";
 import { sanitizerSummary } from "./sanitizer-report.ts";
 
 export interface Checkers {
@@ -136,10 +136,7 @@ function explain(
   const { stdout, stderr, exitCode, signal } = run;
   const finding =
     !judgement && program.isSanitized ? sanitizerSummary(stderr, program.sourceLines) : undefined;
-  const ending =
-    isShown && run.verdict === "runtime_error" && exitCode
-      ? `it exited with the status ${exitCode}`
-      : run.message;
+  const ending = isShown ? fullMessageOf(run) : run.message;
   const lines = [
     judgement ? undefined : (finding ?? ending),
     judgement?.verdict === "judge_error" && "the problem's checker failed",

@@ -34,9 +34,13 @@ export function sizeOf(files: readonly InputFile[]): number {
   return files.reduce((sum, { content }) => sum + content.length, 0);
 }
 
+/** The same bytes, and not a copy. */
+export function asBuffer(bytes: Uint8Array): Buffer {
+  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+}
+
 export function share(bytes: Uint8Array, key: string = randomUUID()): Shared {
-  const read = (): Buffer => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-  return { key, size: bytes.length, read };
+  return { key, size: bytes.length, read: () => asBuffer(bytes) };
 }
 
 const KIND = "kiln-sandboxes";

@@ -13,7 +13,7 @@ import { isZip, readZip } from "../../judge/packages/tree.ts";
 import { type Format, MEDIA_TYPES } from "../../judge/reports/formats.ts";
 import { REPORTS } from "../../judge/reports/index.ts";
 import type { Grade } from "../../judge/results.ts";
-import { type InputFile, share } from "../../sandbox/staging.ts";
+import { asBuffer, type InputFile } from "../../sandbox/staging.ts";
 import { requireAdmin } from "../access.ts";
 import { decoded, decodedFiles, readProgram, tidyQuery } from "../bodies.ts";
 import type { App, Dependencies } from "../dependencies.ts";
@@ -96,7 +96,7 @@ export function gradeRoute(app: App, dependencies: Dependencies): void {
 async function unlessZipped(files: readonly InputFile[]): Promise<readonly InputFile[]> {
   const [only, ...others] = files;
   if (!only || others.length > 0 || !isZip(only.name)) return files;
-  return (await submittedIn(await readZip(share(only.content).read(), SUBMISSION_BOUNDS))).files;
+  return (await submittedIn(await readZip(asBuffer(only.content), SUBMISSION_BOUNDS))).files;
 }
 
 function asReport(
