@@ -7,14 +7,26 @@ import { rmSync } from "node:fs";
 import { cpus } from "node:os";
 import { findToolchain } from "../src/toolchain/discover.ts";
 import { startServer, temporaryFolder } from "../test/support/kiln.ts";
+import { benchCli } from "./cli.ts";
 import { Shell } from "./clients.ts";
 import { benchCompiling } from "./compiling.ts";
+import { benchExplorer } from "./explorer.ts";
 import { benchFormats } from "./formats.ts";
+import { benchJudge0 } from "./judge0.ts";
+import { benchPlayground } from "./playground.ts";
 import { seeded } from "./programs.ts";
 import { row } from "./report.ts";
 import { benchRunning } from "./running.ts";
 
-const PARTS = { compiling: benchCompiling, running: benchRunning, formats: benchFormats };
+const PARTS = {
+  compiling: benchCompiling,
+  running: benchRunning,
+  formats: benchFormats,
+  judge0: benchJudge0,
+  explorer: benchExplorer,
+  playground: benchPlayground,
+  cli: benchCli,
+};
 
 const [seed = `${randomInt(1_000_000)}`, ...chosen] = process.argv.slice(2);
 const { llvm, llvmVersion } = findToolchain(process.env.KILN_LLVM_DIR);

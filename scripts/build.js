@@ -3,6 +3,7 @@
 import { createHash } from "node:crypto";
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
+import { buildPlayground } from "./build-playground.js";
 
 process.chdir(`${import.meta.dirname}/..`);
 
@@ -10,6 +11,7 @@ const { outputFiles } = await build({
   entryPoints: {
     kiln: "src/cli/main.ts",
     "front-end-thread": "src/build/front-end-thread.ts",
+    client: "src/client/index.ts",
     compiler: "src/compiler/index.ts",
     codegen: "src/compiler/codegen/index.ts",
   },
@@ -32,6 +34,8 @@ for (const { path, contents } of outputFiles) {
   hash.update(contents);
 }
 for (const name of readdirSync("runtime").sort()) hash.update(readFileSync(`runtime/${name}`));
+
+await buildPlayground();
 
 // The hash is part of every cache key. This file comes last, as it marks the build as complete.
 const { version } = JSON.parse(readFileSync("package.json", "utf8"));

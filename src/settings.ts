@@ -5,6 +5,9 @@ import { join, resolve } from "node:path";
 
 export class SettingsError extends Error {}
 
+export const PROTOCOLS = ["v1", "judge0", "piston", "explorer"] as const;
+export type ProtocolName = (typeof PROTOCOLS)[number];
+
 export interface Settings {
   readonly host: string;
   readonly port: number;

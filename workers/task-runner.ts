@@ -11,6 +11,7 @@ import {
   type RunTask,
   type Task,
 } from "../src/jobs/tasks.ts";
+import { runBatch } from "../src/judge/batch.ts";
 import { runCodec } from "../src/judge/codec.ts";
 import { inlineProblem } from "../src/judge/inline-problem.ts";
 import type { Judge } from "../src/judge/judge.ts";
@@ -34,6 +35,7 @@ export class TaskRunner {
 
   perform(task: Task, signal: AbortSignal | undefined): Promise<object> {
     if (task.kind === "codec") return runCodec(this.#judge, task, signal);
+    if (task.kind === "batch") return runBatch(this.#judge, task, signal);
     if (task.kind === "run") return this.#run(task, signal);
     return task.kind === "grade" ? this.#grade(task, signal) : this.#publish(task, signal);
   }

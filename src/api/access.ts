@@ -30,8 +30,9 @@ export function identify(
   request: FastifyRequest,
   keys: KeyStore,
   isExposed: boolean,
+  secret?: string,
 ): string | undefined {
-  if (isExposed || keys.required) return keyOf(request, keys)?.id;
+  if (isExposed || keys.required) return keyOf(request, keys, secret)?.id;
   // A page can point a name of its own at 127.0.0.1, but the Host header then gives it away.
   if (!isLoopback(request.hostname)) {
     throw new HttpError(
@@ -46,14 +47,26 @@ export function identify(
   return LOCAL_OWNER;
 }
 
-function keyOf({ headers }: FastifyRequest, keys: KeyStore): Key | undefined {
-  const secret = /^Bearer +(\S+)$/i.exec(headers.authorization ?? "")?.[1];
+function keyOf(
+  { headers }: FastifyRequest,
+  keys: KeyStore,
+  secret = /^Bearer +(\S+)$/i.exec(headers.authorization ?? "")?.[1],
+): Key | undefined {
   return secret === undefined ? undefined : keys.find(secret);
 }
 
 /** On a server without keys, whoever may ask keeps the problems. */
 export function isAdmin(request: FastifyRequest, keys: KeyStore): boolean {
   return request.owner === LOCAL_OWNER || keyOf(request, keys)?.role === "admin";
+}
+
+/** For a protocol whose clients send an admin's secret beside their own. */
+export async function isAdminSecret(
+  { owner }: FastifyRequest,
+  keys: KeyStore,
+  secret: string | undefined,
+): Promise<boolean> {
+  return owner === LOCAL_OWNER || (secret !== undefined && keys.find(secret)?.role === "admin");
 }
 
 export function requireAdmin(request: FastifyRequest, keys: KeyStore): void {

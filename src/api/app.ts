@@ -4,18 +4,22 @@ import { randomUUID } from "node:crypto";
 import type { TypeBoxTypeProvider } from "@fastify/type-provider-typebox";
 import Fastify, { LogController } from "fastify";
 import { LIMITS } from "../build/refusal.ts";
-import { isOutage } from "../jobs/redis.ts";
 import { identify, keyNeeded } from "./access.ts";
 import { acceptBodies } from "./bodies.ts";
+import { EXPLORER } from "./compat/explorer/index.ts";
+import { JUDGE0 } from "./compat/judge0/index.ts";
+import { PISTON } from "./compat/piston/index.ts";
+import { mount } from "./compat/protocol.ts";
 import type { App, Dependencies } from "./dependencies.ts";
 import { documentApi } from "./openapi.ts";
-import { asHttpError, HttpError, invalid, sendProblem, unavailable } from "./problems.ts";
+import { forClient, HttpError, invalid, sendProblem, unavailable } from "./problems.ts";
 import { aboutRoutes } from "./routes/about.ts";
 import { artifactRoute } from "./routes/artifacts.ts";
 import { codecRoutes } from "./routes/codec.ts";
 import { compileRoute } from "./routes/compile.ts";
 import { gradeRoute } from "./routes/grade.ts";
 import { jobRoutes } from "./routes/jobs.ts";
+import { playgroundRoutes } from "./routes/playground.ts";
 import { problemRoutes } from "./routes/problems.ts";
 import { runRoute } from "./routes/run.ts";
 
@@ -27,6 +31,7 @@ export async function buildApp(dependencies: Dependencies): Promise<App> {
     logController: new LogController({ disableRequestLogging: true }),
     // Each line names its request itself; a logger for each request costs a tenth of a cache hit.
     childLoggerFactory: (logger) => logger,
+    routerOptions: { ignoreTrailingSlash: true },
     genReqId: () => randomUUID(),
     bodyLimit: LIMITS.requestBytes,
     requestTimeout: 300_000,
@@ -64,16 +69,7 @@ export async function buildApp(dependencies: Dependencies): Promise<App> {
     done();
   });
 
-  app.setErrorHandler((error, request, reply) => {
-    const known =
-      asHttpError(error) ??
-      (isOutage(error as Error) ? unavailable("the queue is unreachable") : undefined);
-    if (!known) request.log.error({ reqId: request.id, err: error }, "fault");
-    return sendProblem(
-      reply,
-      known ?? new HttpError(500, `Kiln failed; its log has the cause, under ${request.id}`),
-    );
-  });
+  app.setErrorHandler((error, request, reply) => sendProblem(reply, forClient(error, request)));
   app.setNotFoundHandler((_request, reply) =>
     sendProblem(reply, new HttpError(404, "there is no such route; see /docs")),
   );
@@ -91,5 +87,7 @@ export async function buildApp(dependencies: Dependencies): Promise<App> {
     aboutRoutes,
   ])
     routes(app, dependencies);
+  await app.register(playgroundRoutes);
+  for (const protocol of [JUDGE0, PISTON, EXPLORER]) await mount(app, dependencies, protocol);
   return app;
 }

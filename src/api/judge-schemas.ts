@@ -1,4 +1,4 @@
-// The messages of running, grading and problems, and of the jobs that may hold any result.
+// The messages of running, grading and problems.
 
 import Type, { type Static } from "typebox";
 import { COMPARISONS } from "../judge/compare.ts";
@@ -13,15 +13,7 @@ import { PROTOCOLS } from "../judge/problem.ts";
 import { FORMATS } from "../judge/reports/formats.ts";
 import { VERDICTS } from "../judge/results.ts";
 import { PROBLEM_NAME } from "../store/problems.ts";
-import {
-  CompileResult,
-  closed,
-  Diagnostic,
-  Files,
-  oneOf,
-  PROGRAM,
-  PROGRAM_QUERY,
-} from "./schemas.ts";
+import { CALLBACK, closed, Diagnostic, Files, oneOf, PROGRAM, PROGRAM_QUERY } from "./schemas.ts";
 
 const forEachLimit = <Schema>(make: (name: keyof Resolved) => Schema) =>
   Object.fromEntries(LIMIT_NAMES.map((name) => [name, make(name)])) as Record<
@@ -50,6 +42,7 @@ const problemName = Type.String({ pattern: PROBLEM_NAME.source });
 export const RunBody = Type.Object(
   {
     ...PROGRAM,
+    ...CALLBACK,
     stdin: Type.Optional(Type.String()),
     args: Type.Optional(args),
     limits: Type.Optional(Limits),
@@ -66,6 +59,7 @@ export const RunBody = Type.Object(
 export const RunQuery = Type.Object(
   {
     ...PROGRAM_QUERY,
+    ...CALLBACK,
     stdin: Type.Optional(Type.String()),
     args: Type.Optional(args),
     encoding: Type.Optional(encoding),
@@ -104,6 +98,7 @@ const ownProgram = { files: Type.Optional(Files), args: Type.Optional(args) };
 export const GradeBody = Type.Object(
   {
     ...PROGRAM,
+    ...CALLBACK,
     problem: Type.Optional(problemName),
     tests: Type.Optional(
       Type.Array(
@@ -165,6 +160,7 @@ export const GradeBody = Type.Object(
 export const GradeQuery = Type.Object(
   {
     ...PROGRAM_QUERY,
+    ...CALLBACK,
     problem: Type.Optional(problemName),
     stopOnFailure: Type.Optional(switchInQuery),
     reveal: Type.Optional(switchInQuery),
@@ -219,24 +215,11 @@ export const ProblemSummary = Type.Object({
   ),
 });
 
-export const Job = Type.Object({
-  id: Type.String(),
-  state: oneOf(["queued", "running", "done", "failed", "cancelled"], {
-    description: "A compile error is `done`; `failed` is Kiln's own fault.",
-  }),
-  result: Type.Optional(
-    Type.Union([
-      CompileResult,
-      RunResult,
-      GradeResult,
-      ProblemSummary,
-      Type.Object({ refusal: Type.String() }),
-    ]),
-  ),
-});
-
 export type RunBody = Static<typeof RunBody>;
 export type RunQuery = Static<typeof RunQuery>;
 export type GradeBody = Static<typeof GradeBody>;
 export type GradeQuery = Static<typeof GradeQuery>;
+export type RunResult = Static<typeof RunResult>;
+export type GradeResult = Static<typeof GradeResult>;
+export type TestResult = GradeResult["tests"][number];
 export type ProblemSummary = Static<typeof ProblemSummary>;

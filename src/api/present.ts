@@ -47,8 +47,12 @@ export function resultAsJson(ticket: Receipt, content: Buffer | undefined): Buff
 }
 
 /** The JSON of a finished run, grade or upload, with the job's id. */
-export function taskResult(service: Service, ticket: AskedTask & Queued, outcome: Outcome): Buffer {
-  const json = service.queue.resultOf(ticket, outcome);
+export async function taskResult(
+  service: Service,
+  ticket: AskedTask & Queued,
+  outcome: Outcome,
+): Promise<Buffer> {
+  const json = await service.queue.resultOf(ticket, outcome);
   if (!json) throw noSuchJob();
   return Buffer.concat([Buffer.from(`{"id":"${ticket.id}",`), json.subarray(1)]);
 }
@@ -59,7 +63,7 @@ export async function jobAsJson(service: Service, ticket: Ticket, status: Status
   const head = `{"id":"${ticket.id}","state":"${state}"`;
   if (state !== "done") return `${head}}`;
   if ("task" in ticket)
-    return `${head},"result":${taskResult(service, ticket, status.outcome).toString()}}`;
+    return `${head},"result":${(await taskResult(service, ticket, status.outcome)).toString()}}`;
   const outcome = status.outcome as BuildOutcome;
   const content = await service.collect(ticket, outcome);
   if (outcome.blob && !content) {

@@ -1,9 +1,15 @@
 // Every failure other than a wrong program, as RFC 9457 problem details.
 
 import { STATUS_CODES } from "node:http";
-import type { FastifyError, FastifyReply, FastifySchemaValidationError } from "fastify";
+import type {
+  FastifyError,
+  FastifyReply,
+  FastifyRequest,
+  FastifySchemaValidationError,
+} from "fastify";
 import { LIMITS, RequestError } from "../build/refusal.ts";
 import { didYouMean, quote } from "../compiler/source/wording.ts";
+import { isOutage } from "../jobs/redis.ts";
 import { TreeError } from "../judge/packages/tree.ts";
 import { ProblemError } from "../judge/problem.ts";
 import { GradeBody, GradeQuery, RunBody, RunQuery } from "./judge-schemas.ts";
@@ -57,13 +63,21 @@ export function invalid([fault]: readonly FastifySchemaValidationError[], part: 
   );
 }
 
-/** Undefined for an error that nobody meant for a client. */
-export function asHttpError(error: unknown): HttpError | undefined {
+/** A fault that nobody meant for a client goes to the log, and the client learns only where. */
+export function forClient(error: unknown, { id, log }: FastifyRequest): HttpError {
+  const known = asHttpError(error);
+  if (known) return known;
+  log.error({ reqId: id, err: error }, "fault");
+  return new HttpError(500, `Kiln failed; its log has the cause, under ${id}`);
+}
+
+function asHttpError(error: unknown): HttpError | undefined {
   if (error instanceof HttpError) return error;
   if (error instanceof RequestError)
     return new HttpError(error.isTooLarge ? 413 : 400, error.message);
   if (error instanceof TreeError || error instanceof ProblemError)
     return new HttpError(422, error.message);
+  if (isOutage(error as Error)) return unavailable("the queue is unreachable");
   const { statusCode = 500, code, message } = error as FastifyError;
   if (code === "FST_ERR_CTP_BODY_TOO_LARGE" || code === "FST_REQ_FILE_TOO_LARGE")
     return bodyTooLarge();

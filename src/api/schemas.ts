@@ -5,6 +5,7 @@ import Type, { type Static, type TSchema } from "typebox";
 import { LIMITS } from "../build/refusal.ts";
 import { EMITS } from "../build/request.ts";
 import { BACKEND_FLAGS } from "../compiler/backends/index.ts";
+import { ListingOptions } from "./listing-schemas.ts";
 
 export const closed = { additionalProperties: false } as const;
 export const oneOf = <const T extends string>(values: readonly T[], options: object = {}) =>
@@ -88,14 +89,25 @@ export const PROGRAM_QUERY = {
   flags: Type.Optional(flags),
 };
 
+export const CALLBACK = {
+  callbackUrl: Type.Optional(
+    Type.String({
+      maxLength: 2048,
+      description: "Gets a signed POST of the job once it has ended.",
+    }),
+  ),
+};
+
 export const CompileBody = Type.Object(
   {
     ...PROGRAM,
+    ...CALLBACK,
     emit: Type.Optional(emit),
     target: Type.Optional(target),
     entry: Type.Optional(entry),
     lenient: Type.Optional(lenient),
     backendFlags: Type.Optional(backendFlags),
+    listing: Type.Optional(ListingOptions),
     templates: Type.Optional(
       Type.Unsafe<Record<string, string>>({
         type: "object",
@@ -111,6 +123,7 @@ export const CompileBody = Type.Object(
 export const CompileQuery = Type.Object(
   {
     ...PROGRAM_QUERY,
+    ...CALLBACK,
     emit: Type.Optional(emit),
     target: Type.Optional(target),
     entry: Type.Optional(entry),
@@ -152,7 +165,19 @@ export const CompileResult = Type.Object({
   ),
 });
 
-export const JobParams = Type.Object({ id: Type.String() });
+const Strings = Type.Array(Type.String());
+
+export const LanguageInfo = Type.Object({
+  id: Type.String(),
+  name: Type.String(),
+  compiler: Type.String({ description: "With its version, if a worker is there to tell." }),
+  version: Type.Optional(Type.String()),
+  extensions: Strings,
+  emits: Strings,
+  targets: Strings,
+  timeMultiplier: Type.Number(),
+});
+
 export const ArtifactParams = Type.Object({ sha256: Sha256 });
 export const Bytes = Type.Unsafe<Buffer>({ type: "string", format: "binary" });
 
@@ -191,5 +216,7 @@ export const PROBLEMS = {
 export type CompileBody = Static<typeof CompileBody>;
 export type CompileQuery = Static<typeof CompileQuery>;
 export type CompileResult = Static<typeof CompileResult>;
+export type Diagnostic = Static<typeof Diagnostic>;
+export type LanguageInfo = Static<typeof LanguageInfo>;
 export type Files = Static<typeof Files>;
 export type Problem = Static<typeof Problem>;

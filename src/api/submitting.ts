@@ -1,11 +1,13 @@
 // How a request becomes a job, and waits for it.
 
 import type { FastifyReply, FastifyRequest } from "fastify";
-import type { Outcome } from "../jobs/contract.ts";
+import { type BuildOptions, resolveRequest } from "../build/request.ts";
+import type { BuildOutcome, Outcome } from "../jobs/contract.ts";
 import type { Status } from "../jobs/job-queue.ts";
+import type { Needs } from "../jobs/roster.ts";
 import type { Task } from "../jobs/tasks.ts";
-import type { Ticket } from "../jobs/tickets.ts";
-import type { Language } from "../toolchain/languages.ts";
+import type { Answer, AskedTask, Queued, Ticket } from "../jobs/tickets.ts";
+import type { InputFile } from "../sandbox/staging.ts";
 import type { Dependencies } from "./dependencies.ts";
 import { jobUrl, taskResult } from "./present.ts";
 import { HttpError, unavailable } from "./problems.ts";
@@ -22,10 +24,11 @@ export function accepted(reply: FastifyReply, { id }: Pick<Ticket, "id">): { id:
 
 /** Refuses at once what could only wait in vain. */
 export function checkServed(
-  { isConnected, service: { roster } }: Dependencies,
-  language?: Language,
+  { isConnected, languages, service: { roster } }: Dependencies,
+  [id]: Needs,
 ): void {
   if (!isConnected()) throw unavailable("the queue is unreachable");
+  const language = id === undefined ? undefined : languages.get(id);
   if (language?.find && roster.workers.length > 0 && roster.versionOf(language.id) === undefined) {
     throw new HttpError(
       400,
@@ -57,18 +60,61 @@ export async function outcomeOf(
   return status.outcome;
 }
 
+/** Queues a task. Its id is the request's, unless one request makes several. */
+export async function enqueue(
+  dependencies: Dependencies,
+  request: FastifyRequest,
+  task: Task,
+  needs: Needs,
+  id = request.id,
+): Promise<AskedTask & Queued> {
+  checkServed(dependencies, needs);
+  return dependencies.service.submitTask(id, request.owner, task);
+}
+
+/** Waits for the JSON of a task's result. */
+export async function resultOf(
+  dependencies: Dependencies,
+  ticket: AskedTask & Queued,
+  reply: FastifyReply,
+): Promise<Buffer> {
+  return taskResult(dependencies.service, ticket, await outcomeOf(dependencies, ticket, reply));
+}
+
+/** Waits for an artifact, from the cache or from a worker. */
+export async function build(
+  dependencies: Dependencies,
+  reply: FastifyReply,
+  files: readonly InputFile[],
+  options: BuildOptions,
+  id = reply.request.id,
+): Promise<Answer> {
+  const { service, languages } = dependencies;
+  const submission = {
+    id,
+    owner: reply.request.owner,
+    request: resolveRequest(files, options, languages),
+    options,
+  };
+  const hit = await service.fromCache(submission);
+  if (hit) return hit;
+  checkServed(dependencies, [submission.request.language.id]);
+  const ticket = await service.submit(submission);
+  const outcome = (await outcomeOf(dependencies, ticket, reply)) as BuildOutcome;
+  return { ticket: { ...ticket, outcome }, content: await service.collect(ticket, outcome) };
+}
+
 /** Answers 202, or with what `present` makes of the result's JSON. */
 export async function perform(
   dependencies: Dependencies,
   reply: FastifyReply,
   task: Task,
+  needs: Needs,
   present: (json: Buffer) => Buffer | string = (json) => json,
 ): Promise<unknown> {
-  const { service } = dependencies;
-  const { request } = reply;
-  const ticket = await service.submitTask(request.id, request.owner, task);
-  if (prefersAsync(request)) return accepted(reply, ticket);
-  const json = taskResult(service, ticket, await outcomeOf(dependencies, ticket, reply));
+  const ticket = await enqueue(dependencies, reply.request, task, needs);
+  if (prefersAsync(reply.request)) return accepted(reply, ticket);
+  const json = await resultOf(dependencies, ticket, reply);
   reply.type("application/json; charset=utf-8");
   return present(json);
 }

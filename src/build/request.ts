@@ -68,6 +68,7 @@ export interface BuildOptions extends GenerationOptions {
   readonly flags?: readonly string[] | undefined;
   readonly target?: string | undefined;
   readonly templates?: Readonly<Record<string, string>> | undefined;
+  readonly listing?: object | undefined;
 }
 
 export interface BuildRequest {

@@ -4,16 +4,16 @@
 import { Command, CommanderError, Option } from "commander";
 import { EMITS } from "../build/request.ts";
 import { FORMATS } from "../judge/reports/formats.ts";
-import { ROLES, type Role } from "../store/keys.ts";
 import { buildInfo } from "../toolchain/installation.ts";
 import type { CodecFlags } from "./codec.ts";
 import type { CompileFlags } from "./compile.ts";
 import { EXIT } from "./failure.ts";
 import type { GradeFlags } from "./grade.ts";
+import { example } from "./help.ts";
+import { defineKeys } from "./keys-command.ts";
 import type { RunFlags } from "./run.ts";
 
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
-const example = (line: string): string => `\nExample:\n  ${line}`;
 const optimize = (): Option =>
   new Option("-O, --optimize <level>", "how hard to optimise").choices(["0", "1", "2", "3"]);
 const flag = (): Option =>
@@ -172,27 +172,7 @@ kiln
   .addHelpText("after", example("KILN_SLOTS=4 kiln worker"))
   .action(async () => (await import("./worker.ts")).workerCommand());
 
-const keys = kiln.command("keys").description("manage the keys that the API asks for");
-keys
-  .command("add")
-  .description("make a key and print its secret, once")
-  .argument("<name>", "whose key it is")
-  .addOption(new Option("--role <role>", "what it may do").choices(ROLES).default("submitter"))
-  .addHelpText("after", example("export KILN_KEY=$(kiln keys add ci)"))
-  .action(async (name: string, { role }: { role: Role }) =>
-    (await import("./keys.ts")).addKey(name, role),
-  );
-keys
-  .command("list")
-  .description("list the keys, without their secrets")
-  .addHelpText("after", example("kiln keys list"))
-  .action(async () => (await import("./keys.ts")).listKeys());
-keys
-  .command("revoke")
-  .description("revoke a key, at once")
-  .argument("<key>", "its name or id")
-  .addHelpText("after", example("kiln keys revoke ci"))
-  .action(async (key: string) => (await import("./keys.ts")).revokeKey(key));
+defineKeys(kiln);
 
 kiln
   .command("doctor")

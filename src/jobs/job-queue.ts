@@ -92,7 +92,7 @@ export class JobQueue {
     );
   }
 
-  resultOf({ build }: Queued, outcome: Outcome): Buffer | undefined {
+  async resultOf({ build }: Queued, outcome: Outcome): Promise<Buffer | undefined> {
     return this.#parcels.unpackResult(build, outcome as TaskOutcome);
   }
 

@@ -5,6 +5,7 @@ import { Cache } from "../store/cache.ts";
 import type { DataFolder } from "../store/data-folder.ts";
 import { Parcels } from "./contract.ts";
 import { JobQueue } from "./job-queue.ts";
+import { Records } from "./records.ts";
 import { openRedis, whenReady } from "./redis.ts";
 import { Roster } from "./roster.ts";
 import { Service } from "./service.ts";
@@ -34,7 +35,13 @@ export async function openService(
   await queue.start();
   const cache = new Cache(data.cache, settings.cacheBytes);
   return {
-    service: new Service(cache, queue, tickets, roster),
+    service: new Service(
+      cache,
+      queue,
+      tickets,
+      roster,
+      new Records(commands, settings.keepSeconds),
+    ),
     isConnected: () => commands.status === "ready",
     async close() {
       roster.close();

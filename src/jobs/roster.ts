@@ -13,6 +13,9 @@ export interface WorkerCard {
   readonly versions: Readonly<Record<string, string>>;
 }
 
+/** The ids of the languages that a job runs, with the submitter's first. */
+export type Needs = readonly string[];
+
 export const HEARTBEAT_MS = 1000;
 const SILENT_MS = 8000;
 /** Cards, scored by the time of their latest heartbeat on Redis's own clock. */

@@ -3,9 +3,11 @@
 
 import { lookUp, requestKey } from "../build/steps.ts";
 import type { Cache } from "../store/cache.ts";
+import { Callbacks } from "./callbacks.ts";
 import type { BuildOutcome } from "./contract.ts";
 import type { JobQueue, Submission } from "./job-queue.ts";
 import { RecentHits, receiptIdOf } from "./recent-hits.ts";
+import type { Records } from "./records.ts";
 import type { Roster } from "./roster.ts";
 import type { Task } from "./tasks.ts";
 import type { Answer, AskedBuild, AskedTask, Queued, Ticket, Tickets } from "./tickets.ts";
@@ -16,11 +18,14 @@ export const LOCAL_OWNER = "local";
 export class Service {
   readonly queue: JobQueue;
   readonly roster: Roster;
+  readonly records: Records;
+  readonly callbacks = new Callbacks();
   readonly #cache: Cache;
   readonly #tickets: Tickets;
   readonly #recent = new RecentHits();
 
-  constructor(cache: Cache, queue: JobQueue, tickets: Tickets, roster: Roster) {
+  constructor(cache: Cache, queue: JobQueue, tickets: Tickets, roster: Roster, records: Records) {
+    this.records = records;
     this.#cache = cache;
     this.queue = queue;
     this.#tickets = tickets;

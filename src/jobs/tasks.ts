@@ -1,6 +1,7 @@
 // The jobs that run programs. Unlike builds, they are never shared or cached.
 
 import type { ProgramOptions } from "../build/request.ts";
+import type { BatchRequest } from "../judge/batch.ts";
 import type { CodecRequest } from "../judge/codec.ts";
 import type { InlineProblem } from "../judge/inline-problem.ts";
 import type { GivenLimits } from "../judge/limits.ts";
@@ -38,7 +39,11 @@ export interface CodecTask extends CodecRequest {
   readonly kind: "codec";
 }
 
-export type Task = RunTask | CodecTask | GradeTask | PublishTask;
+export interface BatchTask extends BatchRequest {
+  readonly kind: "batch";
+}
+
+export type Task = RunTask | BatchTask | CodecTask | GradeTask | PublishTask;
 
 export interface ProblemRecord extends Published {
   readonly uploadedAt: string;

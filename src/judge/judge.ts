@@ -15,7 +15,7 @@ import { buildCheckers } from "./checkers.ts";
 import { complainsOfSyntax, Executor } from "./executor.ts";
 import { type Limits, resolveLimits } from "./limits.ts";
 import { type Problem, ProblemError, testsOf } from "./problem.ts";
-import { type Grade, notRun, type RunOutcome, type Verdict } from "./results.ts";
+import { type Grade, notRun, type RunOutcome, type TestResult, type Verdict } from "./results.ts";
 import { runTests, skipped } from "./scoring.ts";
 import { requestFor, type Submission } from "./submission.ts";
 import { type Checkers, type Sitting, tryTest } from "./trial.ts";
@@ -31,6 +31,8 @@ export interface GradeOptions {
   readonly reveals: boolean;
   readonly stopsOnFailure?: boolean | undefined;
   readonly signal?: AbortSignal | undefined;
+  /** Hears of each test as it ends. One that ends ahead of an earlier failure may yet count as skipped. */
+  readonly onTest?: ((result: TestResult) => void) | undefined;
 }
 
 export class Judge {
@@ -114,6 +116,7 @@ export class Judge {
       width: executor.width,
       stopsOnFailure: problem.stopsOnFailure || options.stopsOnFailure || false,
       signal,
+      onTest: options.onTest,
       tryTest: (test, stop) => tryTest(sitting, test, stop),
     });
     const errors = mayBeMalformed ? await program.findSyntaxErrors() : [];

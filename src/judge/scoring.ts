@@ -14,6 +14,7 @@ export interface Plan {
   readonly width: number;
   readonly stopsOnFailure: boolean;
   readonly signal: AbortSignal | undefined;
+  readonly onTest?: ((result: TestResult) => void) | undefined;
   readonly tryTest: (test: Test, signal: AbortSignal) => Promise<Omit<TestResult, "group">>;
 }
 
@@ -37,7 +38,7 @@ const SCORINGS: Readonly<Record<Group["scoring"], (scores: readonly number[]) =>
 
 export function runTests(
   root: Group,
-  { width, stopsOnFailure, signal, tryTest }: Plan,
+  { width, stopsOnFailure, signal, onTest, tryTest }: Plan,
 ): Promise<Tally> {
   // Each job waits for its turns with only a few tests at a time, so a large one holds up no other.
   const turn = pLimit(width);
@@ -46,7 +47,9 @@ export function runTests(
   const runTest = (test: Test, group: string, stop: AbortSignal): Promise<Tally> =>
     turn(async () => {
       stop.throwIfAborted();
-      return ofTest(await tryTest(test, stop), group);
+      const tally = ofTest(await tryTest(test, stop), group);
+      for (const result of tally.tests) onTest?.(result);
+      return tally;
     });
 
   async function runGroup(group: Group, outer: AbortSignal | undefined): Promise<Tally> {

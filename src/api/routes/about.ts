@@ -6,21 +6,9 @@ import { buildInfo } from "../../toolchain/installation.ts";
 import { ARCHITECTURES, NATIVE } from "../../toolchain/targets.ts";
 import type { App, Dependencies } from "../dependencies.ts";
 import { unavailable } from "../problems.ts";
-import { answer, PROBLEMS } from "../schemas.ts";
+import { answer, LanguageInfo, PROBLEMS } from "../schemas.ts";
 
-const Strings = Type.Array(Type.String());
-const Languages = Type.Array(
-  Type.Object({
-    id: Type.String(),
-    name: Type.String(),
-    compiler: Type.String({ description: "With its version, if a worker is there to tell." }),
-    version: Type.Optional(Type.String()),
-    extensions: Strings,
-    emits: Strings,
-    targets: Strings,
-    timeMultiplier: Type.Number(),
-  }),
-);
+const Languages = Type.Array(LanguageInfo);
 const Health = Type.Object({ status: Type.String() });
 const Readiness = Type.Object({
   status: Type.String(),
@@ -75,6 +63,4 @@ export function aboutRoutes(app: App, { service: { roster }, languages }: Depend
     const methods = new Set(workers.map(({ accounting }) => accounting.method));
     return { status: "ready", workers: workers.length, accounting: [...methods].join(", ") };
   });
-
-  app.get("/", { schema: { hide: true } }, (_request, reply) => reply.redirect("/docs"));
 }

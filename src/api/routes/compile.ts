@@ -49,7 +49,7 @@ export function compileRoute(app: App, dependencies: Dependencies): void {
   const { service, languages } = dependencies;
 
   function submit(submission: Submission): Promise<AskedBuild & Queued> {
-    checkServed(dependencies, submission.request.language);
+    checkServed(dependencies, [submission.request.language.id]);
     return service.submit(submission);
   }
 
@@ -85,6 +85,7 @@ export function compileRoute(app: App, dependencies: Dependencies): void {
         entry: json?.entry ?? query.entry,
         lenient: json?.lenient ?? (query.lenient && query.lenient === "true"),
         backendFlags: json?.backendFlags,
+        listing: json?.listing,
       };
       const submission = {
         id: request.id,

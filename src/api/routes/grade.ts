@@ -1,6 +1,6 @@
 import type { FastifyReply } from "fastify";
 import Type from "typebox";
-import { languageCalled, type ProgramOptions, resolveProgram } from "../../build/request.ts";
+import { type ProgramOptions } from "../../build/request.ts";
 import { quote } from "../../compiler/source/wording.ts";
 import type { GradeTask } from "../../jobs/tasks.ts";
 import {
@@ -20,7 +20,7 @@ import type { App, Dependencies } from "../dependencies.ts";
 import { GradeBody, GradeQuery, GradeResult } from "../judge-schemas.ts";
 import { HttpError } from "../problems.ts";
 import { ACCEPTED, answer, PROBLEMS } from "../schemas.ts";
-import { checkServed, perform, prefersAsync } from "../submitting.ts";
+import { perform, prefersAsync } from "../submitting.ts";
 import { findProblem } from "./problems.ts";
 
 const schema = {
@@ -65,13 +65,11 @@ export function gradeRoute(app: App, dependencies: Dependencies): void {
       if (name === undefined) {
         problem = inlineOf(json, options);
         inlineProblem(problem);
-        checkServed(dependencies, resolveProgram(files, options, languages).language);
       } else {
         refuseOverrides({ ...json, ...options });
         if (reveal) requireAdmin(request, keys);
         const { revision, settlement } = findProblem(problems, name);
         problem = { revision, settlement };
-        checkServed(dependencies, languageCalled(options.language, languages));
       }
       const submission = { files, language: options.language };
       const task = {
@@ -86,6 +84,7 @@ export function gradeRoute(app: App, dependencies: Dependencies): void {
         dependencies,
         reply,
         task,
+        [],
         report &&
           ((result) => asReport(reply, report, name ?? "tests", files[0]?.name ?? "", result)),
       );

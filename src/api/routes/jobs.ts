@@ -4,9 +4,9 @@ import Type from "typebox";
 import { isPending, type Status } from "../../jobs/job-queue.ts";
 import type { Ticket } from "../../jobs/tickets.ts";
 import type { App, Dependencies } from "../dependencies.ts";
-import { Job } from "../judge-schemas.ts";
+import { Job, JobParams } from "../job-schemas.ts";
 import { jobAsJson, noSuchJob } from "../present.ts";
-import { answer, JobParams, PROBLEMS } from "../schemas.ts";
+import { answer, PROBLEMS } from "../schemas.ts";
 import { whileWaiting } from "../waiting.ts";
 
 const KEEP_ALIVE_MS = 15_000;

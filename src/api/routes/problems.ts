@@ -14,7 +14,7 @@ import type { App, Dependencies } from "../dependencies.ts";
 import { ProblemParams, ProblemSummary } from "../judge-schemas.ts";
 import { HttpError } from "../problems.ts";
 import { ACCEPTED, answer, PROBLEMS } from "../schemas.ts";
-import { checkServed, perform } from "../submitting.ts";
+import { perform } from "../submitting.ts";
 
 interface Named {
   Params: { name: string };
@@ -49,7 +49,6 @@ export function problemRoutes(app: App, dependencies: Dependencies): void {
     response: { ...summarised, 202: ACCEPTED },
   };
   app.put<Named>(PATH, { schema: uploading, onRequest }, async (request, reply: FastifyReply) => {
-    checkServed(dependencies);
     const zip = request.isMultipart() ? await (await request.file())?.toBuffer() : request.body;
     if (!Buffer.isBuffer(zip)) throw new HttpError(400, "send the problem as a zip");
     const tree = await readZip(zip, PROBLEM_BOUNDS);
@@ -59,6 +58,7 @@ export function problemRoutes(app: App, dependencies: Dependencies): void {
       dependencies,
       reply,
       { kind: "publish", name: request.params.name, revision },
+      [],
       (json) => {
         const { refusal } = JSON.parse(json.toString()) as Partial<Refusal>;
         if (refusal) throw new HttpError(422, refusal);

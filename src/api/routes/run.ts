@@ -10,7 +10,7 @@ import { decoded, readProgram, tidyQuery } from "../bodies.ts";
 import type { App, Dependencies } from "../dependencies.ts";
 import { RunBody, RunQuery, RunResult } from "../judge-schemas.ts";
 import { ACCEPTED, answer, PROBLEMS } from "../schemas.ts";
-import { checkServed, perform } from "../submitting.ts";
+import { perform } from "../submitting.ts";
 
 const schema = {
   summary: "Compile and run a program",
@@ -46,17 +46,22 @@ export function runRoute(app: App, dependencies: Dependencies): void {
         encoding = query.encoding ?? "utf8",
       } = json;
       const limits = resolveLimits({ ...limitsIn(query), ...json.limits });
-      checkServed(dependencies, resolveProgram(files, options, languages).language);
+      const { language } = resolveProgram(files, options, languages);
       const input = stdinPart ?? decoded(stdin, encoding, "`stdin`");
-      return perform(dependencies, reply, {
-        kind: "run",
-        files,
-        options,
-        stdin: input,
-        args: checkArguments(args),
-        limits,
-        encoding,
-      });
+      return perform(
+        dependencies,
+        reply,
+        {
+          kind: "run",
+          files,
+          options,
+          stdin: input,
+          args: checkArguments(args),
+          limits,
+          encoding,
+        },
+        [language.id],
+      );
     },
   );
 }

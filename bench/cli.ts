@@ -1,0 +1,3 @@
+import type { Bench } from "./race.ts";
+
+export async function benchCli(_bench: Bench): Promise<void> {}

@@ -1,0 +1,3 @@
+import type { Bench } from "./race.ts";
+
+export async function benchExplorer(_bench: Bench): Promise<void> {}

@@ -1,0 +1,1 @@
+export const example = (line: string): string => `\nExample:\n  ${line}`;
