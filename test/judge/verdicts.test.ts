@@ -1,5 +1,6 @@
 // Each way that a program can end, measured with cgroups and without.
 
+import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { availableParallelism } from "node:os";
@@ -12,6 +13,8 @@ const TOUCH = "for (long i = 0; i < n; i += 4096) p[i] = 1;";
 /** Takes about 1 KiB of stack for each level. */
 const RECURSING =
   "int f(int n) { volatile char a[1000]; a[n % 1000] = 0; return n ? f(n - 1) + a[n % 1000] : 0; }";
+/** Where cgroups are the point, as in scripts/test-cgroup-v2.sh, their lack is a failure. */
+const REQUIRED_METHOD = process.env.KILN_TEST_ACCOUNTING;
 const programs = () =>
   descendantsOf(process.pid).filter(({ command }) => command.startsWith("/kiln/files/"));
 
@@ -21,6 +24,7 @@ describe.each(["cgroups", "polling"])("with %s", (mode) => {
 
   beforeEach(async ({ skip }) => {
     const { method, reason } = await judge.executor.runner.open();
+    if (mode === "cgroups" && REQUIRED_METHOD) assert.equal(method, REQUIRED_METHOD, reason);
     skip(mode === "cgroups" && method === "polling", `no cgroup can be had: ${reason}`);
   });
 
@@ -70,6 +74,12 @@ describe.each(["cgroups", "polling"])("with %s", (mode) => {
         `long n = 400L << 20; volatile char *p = realloc(malloc(1 << 20), 1L << 42 | argc); ${TOUCH}`,
       ),
     ],
+    [
+      "the sum of children that are each within the limit",
+      c(
+        `for (int k = 0; k < 4; k++) if (!fork()) { long n = 16 << 20; volatile char *p = malloc(n); ${TOUCH} return sleep(5); } while (wait(0) > 0);`,
+      ),
+    ],
     ["a static array", c(`long n = sizeof p; ${TOUCH}`, "volatile char p[400 << 20];")],
     ["a static array larger than the machine", c("p[argc] = 1;", "volatile char p[1L << 40];")],
     [
@@ -106,6 +116,14 @@ describe.each(["cgroups", "polling"])("with %s", (mode) => {
     expect(result.verdict).toBe("accepted");
     expect(result.memoryKiB / 1024).toBeGreaterThan(18);
     expect(result.memoryKiB / 1024).toBeLessThan(24);
+  });
+
+  test("files count as memory in a cgroup alone", async () => {
+    const writing = c(
+      'static char b[48 << 10], s[16]; for (int i = 0; i < 1000; i++) { sprintf(s, "%d", i); int fd = creat(s, 0600); if (write(fd, b, sizeof b) < 0) return 1; close(fd); }',
+    );
+    const { verdict } = await run(writing, small);
+    expect(verdict).toBe(mode === "cgroups" ? "memory_limit" : "accepted");
   });
 
   test("a brief peak counts, whatever the size of the input", async () => {

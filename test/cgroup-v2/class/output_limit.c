@@ -1,5 +1,0 @@
-#include <stdio.h>
-
-int main(void) {
-  for (;;) puts("42");
-}

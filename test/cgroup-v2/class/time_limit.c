@@ -1,3 +1,0 @@
-int main(void) {
-  for (volatile unsigned i = 0;;) i++;
-}

@@ -1,1 +1,0 @@
-limits: { cpuMs: 2000, wallMs: 60000, memoryMiB: 32, outputKiB: 64 }
