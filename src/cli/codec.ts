@@ -1,15 +1,22 @@
 // `kiln decode` and `kiln encode`.
 
 import { buffer } from "node:stream/consumers";
-import { renderDiagnostics } from "../compiler/source/diagnostic.ts";
+import type { Kiln } from "../client/index.ts";
 import { printable } from "../compiler/source/excerpt.ts";
 import { type CodecResult, runCodec, toDecode, toEncode } from "../judge/codec.ts";
 import { BUILT_IN } from "../toolchain/language-table.ts";
 import { EXIT, usageError } from "./failure.ts";
-import { baseOf, readInputs, readUserFile, refuseOverwriting, writeOutput } from "./files.ts";
+import {
+  baseOf,
+  readInputs,
+  readUserFile,
+  refuseOverwriting,
+  writeDiagnostics,
+  writeOutput,
+} from "./files.ts";
 import { withImports } from "./imports.ts";
-import { locally } from "./local.ts";
-import { encodeFiles, Remote } from "./remote.ts";
+import { type Local, locally } from "./local.ts";
+import { connect, encodeFiles } from "./remote.ts";
 
 export interface CodecFlags {
   readonly lenient?: boolean;
@@ -31,27 +38,24 @@ export async function codecCommand(
   const files = await readInputs(paths, baseOf(paths), "bgn", BUILT_IN);
   const given = file === "-" ? await buffer(process.stdin) : readUserFile(file);
   const withSpans = flags.spans ?? false;
-  const sent =
-    verb === "decode"
-      ? { data: given.toString("base64"), spans: withSpans }
-      : { value: parsed(given, file) };
+  const wanted = verb === "encode" ? parsed(given, file) : undefined;
 
-  const result = await (url
-    ? new Remote(url).call<CodecResult>("POST", `/v1/${verb}`, {
-        files: encodeFiles(files),
-        entry,
-        lenient,
-        ...sent,
-      })
-    : locally(false, ({ judge, signal }) => {
-        const input =
-          "value" in sent
-            ? toEncode(Buffer.from(JSON.stringify(sent.value)))
-            : toDecode(given, withSpans);
-        return runCodec(judge, { files, entry, lenient, input }, signal);
-      }));
+  const remotely = (kiln: Kiln): Promise<CodecResult> => {
+    const program = { files: encodeFiles(files), entry, lenient };
+    return verb === "decode"
+      ? kiln.decode({ ...program, data: given.toString("base64"), spans: withSpans })
+      : kiln.encode({ ...program, value: wanted });
+  };
+  const here = ({ judge, signal }: Local): Promise<CodecResult> => {
+    const input =
+      verb === "decode"
+        ? toDecode(given, withSpans)
+        : toEncode(Buffer.from(JSON.stringify(wanted)));
+    return runCodec(judge, { files, entry, lenient, input }, signal);
+  };
+  const result = await (url ? remotely(connect(url)) : locally(false, here));
   const { message, field, offset, value, spans, data = "", diagnostics } = result;
-  process.stderr.write(renderDiagnostics(diagnostics));
+  writeDiagnostics(diagnostics);
   if (message !== undefined) {
     console.error(
       printable(

@@ -8,7 +8,7 @@ import {
   isTextual,
   resolveRequest,
 } from "../build/request.ts";
-import { type Result, renderDiagnostics } from "../compiler/source/diagnostic.ts";
+import type { Result } from "../compiler/source/diagnostic.ts";
 import { readSettings } from "../settings.ts";
 import { Cache } from "../store/cache.ts";
 import { openDataFolder } from "../store/data-folder.ts";
@@ -21,6 +21,7 @@ import {
   readUserFile,
   rebased,
   refuseOverwriting,
+  writeDiagnostics,
   writeOutput,
 } from "./files.ts";
 
@@ -72,7 +73,7 @@ export async function compileCommand(named: readonly string[], flags: CompileFla
   const { value, diagnostics } = await (isHere
     ? (await import("./generate.ts")).generateHere(request, flags, backendFlags)
     : build(request, options, flags));
-  process.stderr.write(renderDiagnostics(diagnostics));
+  writeDiagnostics(diagnostics);
   if (value) writeOutput(output, value, emit === "executable");
   else process.exitCode = EXIT.programFailed;
 }
@@ -81,9 +82,8 @@ async function build(
   request: BuildRequest,
   options: BuildOptions,
   flags: CompileFlags,
-): Promise<Result<Buffer>> {
-  if (flags.url)
-    return new (await import("./remote.ts")).Remote(flags.url).compile(request, options);
+): Promise<Result<Uint8Array>> {
+  if (flags.url) return (await import("./remote.ts")).compileRemotely(flags.url, request, options);
 
   const settings = readSettings();
   const cache = new Cache(openDataFolder(settings.dataDir).cache, settings.cacheBytes);

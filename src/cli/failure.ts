@@ -1,5 +1,6 @@
 // How a command ends.
 
+import { KilnError } from "../client/failures.ts";
 import type { Verdict } from "../judge/results.ts";
 
 export const EXIT = { success: 0, programFailed: 1, usage: 2, kilnFailed: 3 } as const;
@@ -16,6 +17,13 @@ export class CommandError extends Error {
     super(message);
     this.status = status;
   }
+}
+
+/** A server that is only busy has not been used wrongly. */
+export function isUsageError(error: unknown): boolean {
+  if (error instanceof CommandError) return error.status === EXIT.usage;
+  const status = error instanceof KilnError ? error.status : undefined;
+  return status !== undefined && status < 500 && status !== 429;
 }
 
 export function usageError(message: string): CommandError {

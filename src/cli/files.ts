@@ -4,6 +4,7 @@ import * as fs from "node:fs";
 import { dirname, relative, resolve } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { unnamedSource } from "../build/request.ts";
+import { type Diagnostic, renderDiagnostics } from "../compiler/source/diagnostic.ts";
 import type { InputFile } from "../sandbox/staging.ts";
 import type { Languages } from "../toolchain/languages.ts";
 import { usageError } from "./failure.ts";
@@ -67,6 +68,11 @@ export function checkWritable(path: string): void {
   } catch (error) {
     throw usageError(`cannot write ${path}: ${reasonOf(error)}`);
   }
+}
+
+/** Merely opening stderr takes a millisecond or two. */
+export function writeDiagnostics(diagnostics: readonly Diagnostic[]): void {
+  if (diagnostics.length > 0) process.stderr.write(renderDiagnostics(diagnostics));
 }
 
 export function hasColor(): boolean {

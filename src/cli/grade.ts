@@ -2,8 +2,8 @@
 
 import { appendFileSync } from "node:fs";
 import pLimit from "p-limit";
-import type { ProblemSummary } from "../api/judge-schemas.ts";
 import { languageCalled } from "../build/request.ts";
+import { KilnError } from "../client/failures.ts";
 import { fileError } from "../compiler/source/diagnostic.ts";
 import { TreeError } from "../judge/packages/tree.ts";
 import { FORMATS, type Format } from "../judge/reports/formats.ts";
@@ -14,12 +14,12 @@ import type { Grade } from "../judge/results.ts";
 import { skipped, type Tally } from "../judge/scoring.ts";
 import type { Submission } from "../judge/submission.ts";
 import { PROBLEM_NAME } from "../store/problems.ts";
-import { CommandError, EXIT, statusOf, usageError } from "./failure.ts";
+import { EXIT, isUsageError, statusOf, usageError } from "./failure.ts";
 import { checkWritable, hasColor, refuseOverwriting, writeOutput } from "./files.ts";
 import { locally } from "./local.ts";
 import { describe, nameOf, openProblem } from "./problem-files.ts";
 import { Progress } from "./progress.ts";
-import { encodeFiles, Refused, Remote } from "./remote.ts";
+import { connect, encodeFiles } from "./remote.ts";
 import { oneStudent, type Student, studentsIn } from "./students.ts";
 
 export interface GradeFlags {
@@ -119,20 +119,14 @@ async function remoteGrader(
       "with a server, name an uploaded problem (see `kiln problems add`); to grade here, unset KILN_URL",
     );
   }
-  const remote = new Remote(url);
-  const summary = await remote.call<ProblemSummary>("GET", `/v1/problems/${problem}`);
+  const kiln = connect(url);
+  const summary = await kiln.problem(problem);
   describe(problem, summary);
   return {
     width: REMOTE_WIDTH,
     blank: { verdict: "skipped", score: 0, maxScore: summary.maxScore, tests: [], groups: [] },
     grade: ({ files, language }) =>
-      remote.call("POST", "/v1/grade", {
-        problem,
-        files: encodeFiles(files),
-        language,
-        reveal,
-        stopOnFailure,
-      }),
+      kiln.grade({ problem, files: encodeFiles(files), language, reveal, stopOnFailure }),
   };
 }
 
@@ -151,7 +145,7 @@ async function gradeStudents(
       return { name, folder, grade: await grader.grade({ files, language: flags.language }) };
     } catch (error) {
       const { message } = error as Error;
-      if (error instanceof TreeError || (error instanceof Refused && error.httpStatus === 413)) {
+      if (error instanceof TreeError || (error instanceof KilnError && error.status === 413)) {
         return {
           name,
           grade: {
@@ -162,12 +156,7 @@ async function gradeStudents(
         };
       }
       // One submission does not stop the class, but a wrong key or Ctrl-C would fail them all.
-      if (
-        !isClass ||
-        grader.signal?.aborted ||
-        (error instanceof CommandError && error.status === EXIT.usage)
-      )
-        fatal ??= error;
+      if (!isClass || grader.signal?.aborted || isUsageError(error)) fatal ??= error;
       return { name, grade: { ...grader.blank, verdict: "judge_error", message, diagnostics: [] } };
     } finally {
       if (!fatal) progress?.advance();

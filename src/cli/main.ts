@@ -175,6 +175,12 @@ kiln
 defineKeys(kiln);
 
 kiln
+  .command("setup")
+  .description("install LLVM, bubblewrap and Redis with apt, if they are missing")
+  .addHelpText("after", example("kiln setup"))
+  .action(async () => (await import("./setup.ts")).setupCommand());
+
+kiln
   .command("doctor")
   .description("try real compiles and runs in the sandbox, and name the fix for each failure")
   .addHelpText("after", example("kiln doctor"))
@@ -187,9 +193,7 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   process.exitCode = EXIT.usage;
 });
 
-try {
-  await kiln.parseAsync();
-} catch (error) {
+kiln.parseAsync().catch(async (error: unknown) => {
   if (error instanceof CommanderError)
     process.exitCode = error.exitCode === 0 ? EXIT.success : EXIT.usage;
   else {
@@ -197,4 +201,4 @@ try {
     process.stderr.write(`kiln: ${message}\n`);
     process.exitCode = status;
   }
-}
+});

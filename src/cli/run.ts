@@ -2,17 +2,16 @@
 
 import { buffer } from "node:stream/consumers";
 import { type ProgramOptions, resolveProgram } from "../build/request.ts";
-import { renderDiagnostics } from "../compiler/source/diagnostic.ts";
 import type { RunOptions } from "../judge/judge.ts";
 import { checkArguments, resolveLimits } from "../judge/limits.ts";
 import { inWords } from "../judge/reports/sheet.ts";
 import { fullMessageOf, type RunOutcome } from "../judge/results.ts";
-import { asRunResult, type RunResult } from "../judge/run-result.ts";
+import { asRunResult } from "../judge/run-result.ts";
 import type { InputFile } from "../sandbox/staging.ts";
 import { readSettings } from "../settings.ts";
 import { loadLanguages } from "../toolchain/language-table.ts";
 import { statusOf } from "./failure.ts";
-import { baseOf, readInputs, rebased } from "./files.ts";
+import { baseOf, readInputs, rebased, writeDiagnostics } from "./files.ts";
 
 export interface RunFlags {
   readonly optimize?: string;
@@ -68,7 +67,7 @@ export async function runCommand(words: readonly string[], flags: RunFlags): Pro
     console.log(JSON.stringify(asRunResult(outcome, "utf8"), null, 2));
     return;
   }
-  process.stderr.write(renderDiagnostics(diagnostics));
+  writeDiagnostics(diagnostics);
   process.stdout.write(stdout);
   process.stderr.write(stderr);
   const reason = fullMessageOf(outcome);
@@ -92,15 +91,15 @@ async function runRemotely(
   options: ProgramOptions,
   run: RunOptions,
 ): Promise<RunOutcome> {
-  const { Remote, encodeFiles } = await import("./remote.ts");
+  const { connect, encodeFiles } = await import("./remote.ts");
   const body = {
     files: encodeFiles(files),
     ...options,
     ...run,
     stdin: Buffer.from(run.stdin).toString("base64"),
-    encoding: "base64",
+    encoding: "base64" as const,
   };
-  const result = await new Remote(url).call<RunResult>("POST", "/v1/run", body);
+  const result = await connect(url).run(body);
   return {
     ...result,
     stdout: Buffer.from(result.stdout, "base64"),

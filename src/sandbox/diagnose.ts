@@ -39,5 +39,5 @@ export function sandboxFix(complaint: string, setting: ReadSetting = kernelSetti
   if (/namespace|uid map|not permitted|Permission denied/.test(complaint)) {
     return "Kiln needs user namespaces. In a container, allow them: --security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined";
   }
-  return "Run `npm run setup` to install what is missing.";
+  return "Run `kiln setup` to install what is missing.";
 }
