@@ -1,6 +1,7 @@
 // The one pipeline from a request to its artifact. A worker calls it for each job, and the command
 // line calls it when no server is named.
 
+import type { Places } from "../compiler/listing/listing.ts";
 import type { ForeignSymbols } from "../compiler/mc/lower.ts";
 import {
   type Diagnostic,
@@ -21,6 +22,7 @@ import type { FrontEndTask, LinkNotes } from "./front-end-task.ts";
 import { buildGenerated } from "./generated.ts";
 import { headersFor } from "./harness.ts";
 import { Linker, linkModules, type Part } from "./link.ts";
+import { listOutput } from "./listing.ts";
 import { type BuildRequest, isCompiled, isGeneratedFirst } from "./request.ts";
 import { runScript } from "./scripted.ts";
 import { type HashedFile, hashed, type Source } from "./sources.ts";
@@ -57,7 +59,11 @@ export class Builder {
         ? buildGenerated(
             request,
             this.#machinery.frontEnd,
-            (inner) => this.build(inner, signal),
+            // The key of the inner request does not cover its places.
+            (inner, places) =>
+              places
+                ? new Build(this.#machinery, inner, signal).run(places)
+                : this.build(inner, signal),
             signal,
           )
         : new Build(this.#machinery, request, signal).run();
@@ -119,10 +125,17 @@ class Build {
     this.#signal = signal;
   }
 
-  async run(): Promise<StepRecord & Result<Buffer>> {
-    const { language } = this.#request;
+  /** `places` are those of a generated source, for its listing. */
+  async run(places?: Places): Promise<StepRecord & Result<Buffer>> {
+    const request = this.#request;
+    const { language, listing: options } = request;
     if (language.find) this.#gcc = await installationOf(language);
-    const made = await this.#artifact();
+    let made = await this.#artifact();
+    if (options && made.value) {
+      const { steps, frontEnd } = this.#machinery;
+      const listed = { request, options, output: made.value, places };
+      made = this.#note(await listOutput(steps, frontEnd, listed, this.#signal));
+    }
     return { ...made, diagnostics: mostImportant(this.#diagnostics) };
   }
 
@@ -189,15 +202,17 @@ class Build {
                 options,
                 this.#signal,
               )
-            : this.#translateIr(source, "foreign", stage);
+            : this.#translateWritten(source, stage);
         return [[source, result] as const];
       }),
     );
   }
 
   async #translateOwn(stage: Stage, foreign?: ForeignSymbols): Promise<void> {
-    const { optimize, target, templates, sources } = this.#request;
-    const modules = await this.#frontEnd({ foreign, flags: { triple: target?.triple ?? "" } });
+    const { optimize, target, templates, sources, listing } = this.#request;
+    // A template may lay instructions out in a way that leaves no room for their locations.
+    const map = listing !== undefined && !templates;
+    const modules = await this.#frontEnd({ foreign, map, flags: { triple: target?.triple ?? "" } });
     const isFinished = stage === "ir" && optimize === 0 && sources.length === 1;
     await this.#translateAll(
       modules.map(({ source, content }) => [
@@ -207,6 +222,18 @@ class Build {
           : this.#translateIr(hashed(source.name, content), templates ? "foreign" : "own", stage),
       ]),
     );
+  }
+
+  /** For a listing, IR without debug information gets some that points at its own lines, if it can. */
+  async #translateWritten(source: Source, stage: Stage): Promise<Result<Buffer>> {
+    if (this.#request.listing && !source.content.includes("!llvm.dbg.cu")) {
+      const task = { files: [source], locatesItself: true };
+      const [text] = (await this.#machinery.frontEnd.run(task, this.#signal)).value?.outputs ?? [];
+      const located =
+        text && (await this.#translateIr(hashed(source.name, text), "foreign", stage));
+      if (located?.diagnostics.length === 0) return located;
+    }
+    return this.#translateIr(source, "foreign", stage);
   }
 
   /** The results are noted in the order of the files, whichever finishes first. */
@@ -242,8 +269,8 @@ class Build {
   }
 
   #options(stage: Stage): CodegenOptions {
-    const { optimize, flags, target = NATIVE } = this.#request;
-    return { stage, optimize, flags, target };
+    const { optimize, flags, target = NATIVE, listing } = this.#request;
+    return { stage, optimize, flags, target, listing };
   }
 
   /** Undefined unless every source was translated. */

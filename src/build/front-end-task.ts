@@ -3,6 +3,9 @@
 import { isUtf8 } from "node:buffer";
 import type { FormatOptions } from "../compiler/bgn/compile.ts";
 import { type Compiled, compile, type SourceText } from "../compiler/compile.ts";
+import { withDebugInfo } from "../compiler/listing/debug-info.ts";
+import { type ListingJob, list } from "../compiler/listing/index.ts";
+import type { Line, Places } from "../compiler/listing/listing.ts";
 import type { ForeignSymbols } from "../compiler/mc/lower.ts";
 import { type Diagnostic, locate, type Result } from "../compiler/source/diagnostic.ts";
 import { SourceFile } from "../compiler/source/source-file.ts";
@@ -13,6 +16,8 @@ export interface Generation {
   readonly output: Exclude<FormatOptions["output"], object>;
   readonly entry?: string | undefined;
   readonly lenient?: boolean | undefined;
+  /** Gives a listing in place of the text. It needs `map`. */
+  readonly isListed?: boolean;
 }
 
 export interface FrontEndTask {
@@ -23,22 +28,60 @@ export interface FrontEndTask {
   readonly flags?: Readonly<Record<string, string>> | undefined;
   readonly templates?: Readonly<Record<string, string>> | undefined;
   readonly foreign?: ForeignSymbols | undefined;
+  /** Keeps track of where each line comes from. LLVM IR then has debug information. */
+  readonly map?: boolean;
+  /** The one file is LLVM IR, which is to get debug information that points at its own lines. */
+  readonly locatesItself?: boolean;
+  /** The one file is a compiler's output, which is to be listed. */
+  readonly listing?: ListingJob;
 }
 
 /** What the linker has to know of the MC files. */
-export type LinkNotes = Omit<Compiled, "outputs">;
+export type LinkNotes = Omit<Compiled, "outputs" | "places">;
 
-export type FrontEndResult = Result<LinkNotes & { readonly outputs: readonly Uint8Array[] }>;
+interface Written extends LinkNotes {
+  readonly outputs: readonly Uint8Array[];
+  /** Those of generated source. */
+  readonly places?: Places;
+}
 
-export function runFrontEnd({ files, ...options }: FrontEndTask): FrontEndResult {
+export type FrontEndResult = Result<Written>;
+
+export function single(text: string): Written {
+  return { outputs: [Buffer.from(text)], imports: [], aliases: new Map() };
+}
+
+export function listed(lines: readonly Line[]): Written {
+  return single(JSON.stringify({ lines }));
+}
+
+export function runFrontEnd({
+  files,
+  listing,
+  locatesItself,
+  ...options
+}: FrontEndTask): FrontEndResult {
+  const [first] = files;
+  if (first && listing)
+    return { value: listed(list(utf8.decode(first.content), listing)), diagnostics: [] };
   const sources = decode(files);
   if (!sources.value) return { diagnostics: sources.diagnostics };
+  if (first && locatesItself) {
+    const { name: file } = first;
+    const text = withDebugInfo(utf8.decode(first.content), file, (at) => ({ file, line: at + 1 }));
+    return { value: single(text), diagnostics: [] };
+  }
   const { value, diagnostics } = compile(sources.value, options);
   if (!value) return { diagnostics };
-  return {
-    value: { ...value, outputs: value.outputs.map((text) => Buffer.from(text)) },
-    diagnostics,
-  };
+  const { imports, aliases, places } = value;
+  const outputs = value.outputs.map((text, index) =>
+    Buffer.from(
+      options.map
+        ? withDebugInfo(text, files[index]?.name ?? "", (at) => places[index]?.[at])
+        : text,
+    ),
+  );
+  return { value: { outputs, imports, aliases }, diagnostics };
 }
 
 export function decode(files: readonly InputFile[]): Result<SourceText[]> {

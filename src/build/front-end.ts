@@ -11,6 +11,8 @@ import { BuildStopped } from "./stopped.ts";
 
 /** Without templates the work is linear in the source, so this much takes a few milliseconds. */
 const INLINE_BYTES = 16 * 1024;
+/** Listing is some eight times as quick. */
+const INLINE_LISTED_BYTES = 128 * 1024;
 /** A thread keeps the heap that it grew, so one that saw a source this large is not used again. */
 const RETIRE_BYTES = 2 * 2 ** 20;
 
@@ -23,7 +25,8 @@ export class FrontEnd {
   }
 
   async run(task: FrontEndTask, signal?: AbortSignal): Promise<FrontEndResult> {
-    if (sizeOf(task.files) <= INLINE_BYTES && !task.templates && !task.generation) {
+    const most = task.listing ? INLINE_LISTED_BYTES : INLINE_BYTES;
+    if (sizeOf(task.files) <= most && !task.templates && !task.generation) {
       try {
         return runFrontEnd(task);
       } catch (error) {

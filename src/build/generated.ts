@@ -1,5 +1,6 @@
 // Builds what starts as generated source: anything of a .bgn file, and MC in another language.
 
+import type { Places } from "../compiler/listing/listing.ts";
 import { mostImportant, type Result } from "../compiler/source/diagnostic.ts";
 import { asBuffer } from "../sandbox/staging.ts";
 import { stemOf } from "../toolchain/languages.ts";
@@ -11,9 +12,19 @@ type Made = StepRecord & Result<Buffer>;
 
 /** LLVM IR, assembly, objects and executables go by way of C, which `build` compiles. */
 export async function buildGenerated(
-  { language, sources, emit, optimize, flags, target, templates, generation = {} }: BuildRequest,
+  {
+    language,
+    sources,
+    emit,
+    optimize,
+    flags,
+    target,
+    templates,
+    listing,
+    generation = {},
+  }: BuildRequest,
   frontEnd: FrontEnd,
-  build: (request: BuildRequest) => Promise<Made>,
+  build: (request: BuildRequest, places: Places | undefined) => Promise<Made>,
   signal: AbortSignal | undefined,
 ): Promise<Made> {
   const { entry, lenient, backendFlags, isInspector } = generation;
@@ -22,7 +33,14 @@ export async function buildGenerated(
     files: sources,
     flags: backendFlags,
     templates,
-    generation: { language: language.id, output, entry, lenient },
+    map: listing !== undefined,
+    generation: {
+      language: language.id,
+      output,
+      entry,
+      lenient,
+      isListed: listing !== undefined && !isCompiled(emit),
+    },
   } as const;
   const { value, diagnostics } = await frontEnd.run(task, signal);
   const [text] = value?.outputs ?? [];
@@ -31,7 +49,8 @@ export async function buildGenerated(
   if (!isCompiled(emit)) return { value: content, diagnostics };
   const files = [{ name: `${stemOf(sources[0].name)}.c`, content }];
   const made = await build(
-    resolveRequest(files, { emit, optimize, flags, target: target?.triple }),
+    resolveRequest(files, { emit, optimize, flags, target: target?.triple, listing }),
+    listing && value?.places,
   );
   return { ...made, diagnostics: mostImportant([...diagnostics, ...made.diagnostics]) };
 }

@@ -5,6 +5,7 @@ export const LIMITS = {
   requestBytes: 64 * MIB,
   mcBytes: 8 * MIB,
   bgnBytes: 2 * MIB,
+  listedBytes: 32 * MIB,
   files: 256,
   nameBytes: 255,
   flags: 64,

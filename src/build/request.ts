@@ -1,5 +1,6 @@
 // Checks what was asked for, and fills in the defaults. Every interface builds its request here.
 
+import { LISTING_DEFAULTS, type ListingOptions } from "../compiler/listing/listing.ts";
 import { didYouMean, quote } from "../compiler/source/wording.ts";
 import type { InputFile } from "../sandbox/staging.ts";
 import { keyOf } from "../store/hash.ts";
@@ -7,6 +8,7 @@ import { isAllowedFlag, SANITIZE } from "../toolchain/flags.ts";
 import { BUILT_IN } from "../toolchain/language-table.ts";
 import { type Language, type Languages, stemOf } from "../toolchain/languages.ts";
 import { ARCHITECTURES, isNative, parseTarget, type Target } from "../toolchain/targets.ts";
+import { checkTypes } from "./option-types.ts";
 import { RequestError } from "./refusal.ts";
 import { type HashedFile, identify, type Source, sortFiles } from "./sources.ts";
 
@@ -29,6 +31,8 @@ export const OUTPUTS = {
 
 export type Emit = keyof typeof OUTPUTS;
 export const EMITS = Object.keys(OUTPUTS) as [Emit, ...Emit[]];
+
+const LISTED: readonly Emit[] = ["ir", "asm", "c", "cpp", "zig", "typescript", "python"];
 
 export function isTextual(emit: Emit): boolean {
   return emit !== "object" && emit !== "executable";
@@ -68,7 +72,7 @@ export interface BuildOptions extends GenerationOptions {
   readonly flags?: readonly string[] | undefined;
   readonly target?: string | undefined;
   readonly templates?: Readonly<Record<string, string>> | undefined;
-  readonly listing?: object | undefined;
+  readonly listing?: { readonly [K in keyof ListingOptions]?: boolean | undefined } | undefined;
 }
 
 export interface BuildRequest {
@@ -86,6 +90,8 @@ export interface BuildRequest {
   readonly target: Target | undefined;
   readonly templates: Readonly<Record<string, string>> | undefined;
   readonly generation: GenerationOptions | undefined;
+  /** Present if the artifact is to be a listing of the output. */
+  readonly listing: ListingOptions | undefined;
   readonly artifactName: string;
   /** Covers what an artifact depends on. Who asked, and when, is not part of it. */
   readonly digest: string;
@@ -113,8 +119,13 @@ export function resolveRequest(
   options: BuildOptions,
   languages = BUILT_IN,
 ): BuildRequest {
+  checkTypes(options);
+  if (options.emit !== undefined && !Object.hasOwn(OUTPUTS, options.emit))
+    throw new RequestError(`\`emit\` must be one of ${EMITS.join(", ")}`);
   const request = resolve(files, options, languages, false);
   const { emit, language, sources, target } = request;
+  if (request.listing && !LISTED.includes(emit))
+    throw new RequestError(`emit=${emit} has no listing; these have: ${LISTED.join(", ")}`);
   if (request.generation || language.id === "bgn" || !isCompiled(emit)) checkGeneration(request);
   if (!language.find) return request;
   const emits = emitsOf(language).filter((each) => sources.length === 1 || each === "executable");
@@ -170,6 +181,7 @@ export function resolveProgram(
   options: ProgramOptions,
   languages: Languages,
 ): BuildRequest {
+  checkTypes(options);
   const flags = options.flags?.map((flag) => (SANITIZER_FLAG.test(flag) ? SANITIZE : flag));
   // At -O2 the optimiser removes many of the faults that the sanitizers are there to find.
   const { language, optimize = flags?.includes(SANITIZE) ? 1 : 2 } = options;
@@ -211,6 +223,8 @@ function resolve(
   ];
   const generation = generationOf(options);
   if (generation) contents.push(JSON.stringify(generation));
+  const listing = options.listing && listingOf(options.listing);
+  if (listing) contents.push(JSON.stringify(listing));
   return {
     language,
     sources: [first, ...rest],
@@ -223,9 +237,17 @@ function resolve(
     target,
     templates,
     generation,
-    artifactName: `${stemOf(first.name)}${OUTPUTS[emit].extension}`,
+    listing,
+    artifactName: `${stemOf(first.name)}${OUTPUTS[emit].extension}${listing ? ".json" : ""}`,
     digest: keyOf(contents, emit, optimize, flags, target?.triple, overrides),
   };
+}
+
+function listingOf(given: NonNullable<BuildOptions["listing"]>): ListingOptions {
+  const options = { ...LISTING_DEFAULTS };
+  for (const name of Object.keys(given) as (keyof ListingOptions)[])
+    options[name] = given[name] ?? options[name];
+  return options;
 }
 
 function checkFlag(flag: string): void {

@@ -6,6 +6,7 @@ import { LIBRARY_SYMBOLS } from "./backends/llvm/runtime.ts";
 import type { AnyBackend } from "./codegen/backend.ts";
 import { type GenerateOptions, generate } from "./codegen/generate.ts";
 import type { Program } from "./ir/nodes.ts";
+import { type Places, placesOf } from "./listing/listing.ts";
 import type { File } from "./mc/ast.ts";
 import { type Import, importsOf, link } from "./mc/link.ts";
 import { type ForeignSymbols, type Linkable, Unit } from "./mc/lower.ts";
@@ -25,6 +26,8 @@ export interface CompileOptions extends GenerateOptions {
 export interface Compiled {
   /** One text for each source. */
   readonly outputs: readonly string[];
+  /** For each text, where its lines came from, if `map` asks for that. */
+  readonly places: readonly Places[];
   readonly imports: readonly Import[];
   /** The symbols that foreign objects must use to reach the functions that they name. */
   readonly aliases: ReadonlyMap<string, string>;
@@ -53,7 +56,8 @@ export function compile(
   const failure = results.find((result) => result.value === undefined);
   if (failure) return { diagnostics: failure.diagnostics };
   const imports = options.foreign ? importsOf(files.map(({ unit }) => unit)) : [];
-  return { value: { outputs: value, imports, aliases }, diagnostics };
+  const [outputs, places] = [value.map(({ text }) => text), value.map((each) => each.places ?? [])];
+  return { value: { outputs, places, imports, aliases }, diagnostics };
 }
 
 interface OpenFile extends Linkable {
@@ -77,12 +81,13 @@ function open(
 function render(
   { tree, unit, program }: OpenFile,
   { output, ...options }: CompileOptions,
-): Result<string> {
+): Result<{ readonly text: string; readonly places?: Places }> {
   const isStreamed = !output && !options.templates;
   if (!isStreamed) unit.lowerAll();
   if (unit.reporter.failed) return { diagnostics: [] };
-  if (output === "json") return { value: programToJson(program), diagnostics: [] };
-  if (output === "ast") return { value: syntaxToJson(tree.items, program.source), diagnostics: [] };
+  if (output === "json") return { value: { text: programToJson(program) }, diagnostics: [] };
+  if (output === "ast")
+    return { value: { text: syntaxToJson(tree.items, program.source) }, diagnostics: [] };
   const { value, diagnostics } = generate(program, output ?? llvm, {
     ...options,
     // The LLVM back end looks at one function at a time. Lowering each just before, and dropping it
@@ -97,7 +102,10 @@ function render(
       },
     }),
   });
-  return { ...(value && { value: value.text }), diagnostics };
+  return {
+    ...(value && { value: { text: value.text, places: placesOf(value, program.source) } }),
+    diagnostics,
+  };
 }
 
 function conclude<T>(files: readonly OpenFile[], value: T): Result<T> {

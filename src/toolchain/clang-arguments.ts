@@ -12,6 +12,8 @@ export interface CodegenOptions {
   readonly optimize: number;
   readonly target: Target;
   readonly flags: readonly string[];
+  /** Present if the output is for a listing, and so needs line tables. */
+  readonly listing?: { readonly intel: boolean } | undefined;
 }
 
 const QUIETLY = ["-fno-crash-diagnostics", "-Qunused-arguments", "-Wno-override-module"];
@@ -22,13 +24,16 @@ export function clangArguments(
   language: Exclude<Dialect, "mc">,
   options: CodegenOptions,
 ): string[] {
-  const { stage, optimize, target, flags } = options;
+  const { stage, optimize, target, flags, listing } = options;
   return [
     `--target=${target.triple}`,
     ...STAGES[stage],
     `-O${optimize}`,
     ...(language === "llvm" || stage === "ir" ? ["-fno-discard-value-names"] : []),
     ...QUIETLY,
+    ...(listing && language !== "llvm" ? ["-gdwarf-4", "-gline-tables-only"] : []),
+    // Unlike -masm=intel, this leaves the meaning of inline assembly alone.
+    ...(wantsIntel(options) ? ["-mllvm", "-x86-asm-syntax=intel"] : []),
     ...flagsFor(language, flags),
     ...(language === "llvm" ? [] : headerSearch(language, target)),
     "-x",
@@ -37,19 +42,26 @@ export function clangArguments(
 }
 
 /** GCC takes nearly the same words. */
-export function gccArguments(
-  language: "c" | "cpp",
-  { stage, optimize, flags }: CodegenOptions,
-): string[] {
+export function gccArguments(language: "c" | "cpp", options: CodegenOptions): string[] {
+  const { stage, optimize, flags, listing } = options;
   const always = ["-pipe", "-fdiagnostics-column-unit=byte", "-iquote", "."];
   return [
     ...STAGES[stage],
     `-O${optimize}`,
     ...always,
+    ...(listing ? ["-g1"] : []),
+    ...(wantsIntel(options) ? ["-masm=intel"] : []),
     ...flagsFor(language, flags),
     "-x",
     NAMES[language],
   ];
+}
+
+function wantsIntel({ listing, stage, target, flags }: CodegenOptions): boolean {
+  const isChosen = flags.some((flag) => flag.startsWith("-masm="));
+  return (
+    listing?.intel === true && stage === "asm" && target.architecture === "x86_64" && !isChosen
+  );
 }
 
 function headerSearch(language: "c" | "cpp", target: Target): string[] {

@@ -122,7 +122,7 @@ function attributesOf({ symbol, result, parameters, locals }: ir.FunctionDeclara
   return (likeLibrary ? " nobuiltin" : "") + (hasArray ? ' "probe-stack"="inline-asm"' : "");
 }
 
-function quote(text: string): string {
+export function quote(text: string): string {
   const hex = (byte: number): string => `\\${byte.toString(16).toUpperCase().padStart(2, "0")}`;
   return `"${text.replace(/[^ !#-[\]-~]+/g, (run) => Array.from(utf8.encode(run), hex).join(""))}"`;
 }

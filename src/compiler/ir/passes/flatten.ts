@@ -4,7 +4,7 @@
 // has effects is the whole value of a Let or an Evaluate; conditions are of BoolType; and neither
 // expressions nor `else if` chains are deeper than a compiler will take.
 
-import type { SourceFile } from "../../source/source-file.ts";
+import type { SourceFile, Span } from "../../source/source-file.ts";
 import { failureOf, guard, isComparison } from "../build.ts";
 import * as c from "../compose.ts";
 import { arithmetic, assume, exactly } from "../integers.ts";
@@ -44,7 +44,8 @@ class Flattener {
   readonly #source: SourceFile;
   readonly #renamed: ReadonlyMap<object, object>;
   #out: ir.Statement[] = [];
-  #statement: ir.Statement | undefined;
+  /** The source of the statements that are being added. */
+  #at: Span | undefined;
   #depth = 0;
 
   constructor(source: SourceFile, renamed: ReadonlyMap<object, object>) {
@@ -70,7 +71,7 @@ class Flattener {
   }
 
   #add(statement: ir.Statement): void {
-    this.#out.push(this.#statement ? c.placed(statement, this.#statement) : statement);
+    this.#out.push(this.#at ? c.placed(statement, this.#at) : statement);
   }
 
   #keep(value: Expression, name = "value"): ir.Read {
@@ -87,12 +88,12 @@ class Flattener {
   }
 
   #run(statements: Body): void {
-    const outer = this.#statement;
+    const outer = this.#at;
     for (const statement of statements) {
-      if (statement.end > 0) this.#statement = statement;
+      if (statement.end > 0) this.#at = statement;
       this.#step(statement);
     }
-    this.#statement = outer;
+    this.#at = outer;
   }
 
   #step(node: ir.Statement): void {
@@ -145,6 +146,8 @@ class Flattener {
 
   /** Hands a value to `sink` on every path, or with no sink runs it for its effects. */
   #into(node: Expression, sink: ((value: Expression) => ir.Statement) | null): void {
+    const outer = this.#at;
+    if (node.end > 0) this.#at = node;
     if (node.kind === "Block") {
       this.#run(node.statements);
       this.#into(node.value, sink);
@@ -156,6 +159,7 @@ class Flattener {
     } else if (sink) this.#add(sink(this.#value(node)));
     else if (node.kind === "Call") this.#add(c.run(this.#whole(node)));
     else this.#value(node);
+    this.#at = outer;
   }
 
   /** A condition that needs statements starts a new chain, which runs if no arm was taken yet. */

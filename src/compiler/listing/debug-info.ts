@@ -1,0 +1,66 @@
+// Gives LLVM IR debug locations, so that they can be read back from what LLVM makes of it.
+//
+// It takes one instruction to a line, and the continuation lines that LLVM itself prints. IR that
+// is laid out otherwise may come out invalid, so whoever passes IR that Kiln did not write has to
+// be ready for that.
+
+import { quote } from "../backends/llvm/index.ts";
+import { linesOf, type Place, withoutComment } from "./listing.ts";
+
+const MAX_COLUMN = 65_535;
+const LABEL = /^\s*([\w.$-]+|"[^"]*"):$/;
+const CONTINUATION = /^\s*(to|unwind|catch|filter|cleanup)\b/;
+
+/** A function whose first line has no place is left as it is. */
+export function withDebugInfo(
+  text: string,
+  file: string,
+  placeAt: (index: number) => Place | undefined,
+): string {
+  const lines = linesOf(text).map((line) => line.trimEnd());
+  const first =
+    1 + lines.reduce((most, line) => Math.max(most, Number(/^!(\d+)/.exec(line)?.[1] ?? 0)), 0);
+  const nodes: string[] = [];
+  const node = (content: string): string => {
+    const id = `!${first + nodes.length}`;
+    nodes.push(`${id} = ${content}`);
+    return id;
+  };
+  const source = node(`!DIFile(filename: ${quote(file)}, directory: "")`);
+  const unit = node(
+    `distinct !DICompileUnit(language: DW_LANG_C, file: ${source}, emissionKind: LineTablesOnly)`,
+  );
+  const type = node("!DISubroutineType(types: !{})");
+  const version = node('!{i32 2, !"Debug Info Version", i32 3}');
+
+  const codes = lines.map((line) => withoutComment(line, ";"));
+  let scope: string | undefined;
+  let start: number | undefined;
+  let isInList = false;
+  const attach = (index: number, before: string, attachment: string): void => {
+    const code = codes[index] as string;
+    lines[index] = before + attachment + (lines[index] as string).slice(code.length);
+  };
+  for (const [index, code] of codes.entries()) {
+    if (/^\s*define\b/.test(code) && code.endsWith("{")) {
+      const line = placeAt(index)?.line;
+      const fields = `file: ${source}, line: ${line}, scopeLine: ${line}, type: ${type}, unit: ${unit}`;
+      scope = line
+        ? node(`distinct !DISubprogram(${fields}, spFlags: DISPFlagDefinition)`)
+        : undefined;
+      if (scope) attach(index, code.slice(0, -1).trimEnd(), ` !dbg ${scope} {`);
+    } else if (code.trim() === "}") scope = undefined;
+    else if (scope && code !== "" && !LABEL.test(code)) {
+      start ??= index;
+      isInList = code.endsWith("[") || (isInList && !code.includes("]"));
+      if (isInList || CONTINUATION.test(codes[index + 1] ?? "")) continue;
+      const { line = 0, column = 0 } = placeAt(start) ?? {};
+      const fields = `line: ${line}, column: ${column > MAX_COLUMN ? 0 : column}, scope: ${scope}`;
+      attach(index, code, `, !dbg ${node(`!DILocation(${fields})`)}`);
+      start = undefined;
+    }
+  }
+  // LLVM adds to a list that is given twice.
+  const lists = [`!llvm.dbg.cu = !{${unit}}`, `!llvm.module.flags = !{${version}}`];
+  return `${[...lines, "", ...lists, ...nodes].join("\n")}\n`;
+}
