@@ -68,6 +68,14 @@ export function print(root: Doc, indentation = "  "): Printed {
   return { text, origins: originsByLine(text, printer.marks) };
 }
 
+/** Printed text as a Doc again, which keeps its origins. */
+export function asDoc({ text, origins }: Printed): Doc {
+  return text.split(/(?<=\n)/).map((line, index) => {
+    const from = origins[index];
+    return from ? { from, doc: line } : line;
+  });
+}
+
 class Printer {
   readonly pieces: string[] = [];
   readonly marks: Mark[] = [];

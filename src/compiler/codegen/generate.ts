@@ -13,7 +13,7 @@ import {
   type Templates,
   type Wrappers,
 } from "./backend.ts";
-import { type Doc, flat, isEmpty, type Printed, print } from "./doc.ts";
+import { asDoc, type Doc, flat, isEmpty, type Printed, print } from "./doc.ts";
 import { GenerationError } from "./failure.ts";
 import { type Named, Names } from "./names.ts";
 import { isDelimited, usedParts } from "./text.ts";
@@ -205,7 +205,8 @@ class Generator implements Context {
       const output = this.#follow(plan, node);
       this.#names.leaveFunction();
       // Printed now, its many pieces die young.
-      return map ? output : print(output, this.#indentation).text;
+      const printed = print(output, this.#indentation);
+      return map ? asDoc(printed) : printed.text;
     };
     return aroundFunction ? aroundFunction(node, emit) : emit();
   }
