@@ -179,7 +179,7 @@ export const LanguageInfo = Type.Object({
 });
 
 export const ArtifactParams = Type.Object({ sha256: Sha256 });
-export const Bytes = Type.Unsafe<Buffer>({ type: "string", format: "binary" });
+export const Bytes = Type.Unsafe<Uint8Array>({ type: "string", format: "binary" });
 
 export const Problem = Type.Object({
   type: Type.String(),

@@ -27,7 +27,7 @@ import {
 } from "../structured.ts";
 import { RUNTIME } from "./runtime.ts";
 
-interface State {
+export interface State {
   readonly hasTypes: boolean;
   /** Byte strings, by their contents, so that each is made once. */
   readonly constants: Map<string, string>;

@@ -28,7 +28,7 @@ import {
 } from "../structured.ts";
 import { PUBLIC_TYPES, RUNTIME } from "./runtime.ts";
 
-interface State {
+export interface State {
   /** Where a failure goes inside an Attempt. */
   recovery: { readonly label: string; isUsed: boolean } | undefined;
 }
