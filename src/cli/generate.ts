@@ -7,9 +7,11 @@ import { decode } from "../build/front-end-task.ts";
 import { generateText } from "../build/generate-task.ts";
 import type { BuildRequest } from "../build/request.ts";
 import { BACKENDS } from "../compiler/backends/index.ts";
-import { type AnyBackend, flat, llvm, type TraceEntry } from "../compiler/codegen/index.ts";
+import type { AnyBackend, TraceEntry } from "../compiler/codegen/index.ts";
+import * as codegen from "../compiler/codegen/index.ts";
 import type { Result } from "../compiler/source/diagnostic.ts";
 import { SourceFile } from "../compiler/source/source-file.ts";
+import { installedFile } from "../toolchain/installation.ts";
 import type { CompileFlags } from "./compile.ts";
 import { usageError } from "./failure.ts";
 
@@ -21,7 +23,7 @@ export async function generateHere(
   const { sources, language, emit, optimize, target, templates, generation } = request;
   const isOwn = language.id === "bgn" || (language.id === "mc" && sources.length === 1);
   const named = Object.entries(BACKENDS).find(([name]) => name === emit)?.[1];
-  const usual = named ?? (emit === "ir" && language.id === "mc" ? llvm : undefined);
+  const usual = named ?? (emit === "ir" && language.id === "mc" ? codegen.llvm : undefined);
   const output =
     options.backend && emit === "ir"
       ? await loadBackend(options.backend)
@@ -53,13 +55,26 @@ export async function generateHere(
   }
 }
 
-/** Lets a back end import `kiln/codegen` from any folder, and get this very Kiln's. */
-const RESOLVER = `export const resolve = (name, context, next) =>
-  next(name, name.startsWith("kiln/") ? { ...context, parentURL: ${JSON.stringify(import.meta.url)} } : context);`;
+/** The launcher's `import()`. */
+declare const importModule: (url: string) => Promise<unknown>;
+
+const asModule = (source: string): string => `data:text/javascript,${encodeURIComponent(source)}`;
+
+/** Lets a back end import from `kiln/` in any folder, and get the very generator that runs it. */
+function offerLibraries(): void {
+  Object.assign(globalThis, { kilnCodegen: codegen });
+  const own = asModule(`export const { ${Object.keys(codegen).join()} } = kilnCodegen;`);
+  const parentURL = pathToFileURL(installedFile("package.json"));
+  register(
+    asModule(`export const resolve = (name, context, next) =>
+      name === "kiln/codegen" ? next(${JSON.stringify(own)}, context)
+      : next(name, name.startsWith("kiln/") ? { ...context, parentURL: ${JSON.stringify(parentURL)} } : context);`),
+  );
+}
 
 async function loadBackend(path: string): Promise<AnyBackend> {
-  register(`data:text/javascript,${encodeURIComponent(RESOLVER)}`);
-  const module = await import(pathToFileURL(path).href).catch((error: Error) => {
+  offerLibraries();
+  const module = await importModule(pathToFileURL(path).href).catch((error: Error) => {
     throw usageError(`cannot load ${path}: ${error.message}`);
   });
   const backend = (module as { default?: AnyBackend }).default;
@@ -71,7 +86,7 @@ async function loadBackend(path: string): Promise<AnyBackend> {
 function tracer(source: SourceFile): (entry: TraceEntry) => void {
   return ({ depth, kind, tier, at, output }) => {
     const { line, column } = source.position(at.start);
-    const shown = JSON.stringify(flat(output).slice(0, 60));
+    const shown = JSON.stringify(codegen.flat(output).slice(0, 60));
     process.stderr.write(
       `${`${line}:${column}`.padEnd(8)}${" ".repeat(depth)}${kind} by ${tier}: ${shown}\n`,
     );

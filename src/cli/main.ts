@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 // The command line. Each command is loaded when it is chosen, so that none pays for the others.
 
 import { Command, CommanderError, Option } from "commander";

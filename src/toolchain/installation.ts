@@ -1,10 +1,10 @@
-// Where Kiln's own files are. "#root" is mapped in package.json, so this holds in src/ and in dist/.
+// Where Kiln's own files are.
 
 import { readFileSync } from "node:fs";
-import { createRequire } from "node:module";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 
-const root = dirname(createRequire(import.meta.url).resolve("#root"));
+/** Both this file and the bundles in dist/ lie two folders deep. */
+const root = join(import.meta.dirname, "../..");
 
 export function installedFile(path: string): string {
   return join(root, path);
