@@ -7,7 +7,7 @@ const PERMISSIVE = /^(MIT|ISC|BSD-[23]-Clause|Apache-2\.0|BlueOak-1\.0\.0)$/;
 export function noticesFor(builds) {
   const inputs = builds.flatMap(({ metafile }) => Object.keys(metafile.inputs));
   const folders = inputs.flatMap((path) => /.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []);
-  return [...new Set(folders)].sort().map(noticeOf).join("\n\n");
+  return [...new Set(folders)].map(noticeOf).join("\n\n");
 }
 
 function noticeOf(folder) {
