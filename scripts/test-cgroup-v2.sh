@@ -1,13 +1,14 @@
 #!/bin/sh
 # Boots Debian's kernel under QEMU, with cgroup v2 alone and no network, and runs the verdict tests
-# and the files of deploy/ there. Needs root on x86-64 Debian. Arguments choose among the cases in
-# test/cgroup-v2/guest.sh. QEMU_ACCEL=tcg spares the look for KVM.
+# there, and Kiln under its systemd units and its Docker options.
+# Needs root on x86-64 Debian. Arguments choose among the cases in test/cgroup-v2/guest.sh.
+# QEMU_ACCEL=tcg spares the look for KVM.
 set -eu
 cd "$(dirname "$0")/.."
 
 CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/kiln-cgroup-v2
 ROOT=$CACHE/root
-PACKAGES=linux-image-amd64,systemd-sysv,dbus,dbus-user-session,libpam-systemd
+PACKAGES=linux-image-amd64,systemd-sysv,dbus,dbus-user-session,libpam-systemd,docker.io,apparmor
 PACKAGES=$PACKAGES,bubblewrap,time,redis-server,clang-19,llvm-19,libclang-rt-19-dev
 QEMU="qemu-system-x86_64 -smp 1 -nodefaults -nic none -display none -no-reboot"
 
@@ -40,9 +41,10 @@ write_disk() {
   kiln=$ROOT/opt/kiln
   rm -rf "$kiln" "$CACHE/disk"
   mkdir "$kiln"
-  cp -r package.json tsconfig.json vitest.config.ts dist runtime node_modules src test "$kiln"
+  cp -r package.json tsconfig.json vitest.config.ts docker-compose.yml "$kiln"
+  cp -r deploy dist runtime node_modules src test "$kiln"
   cp "$(node -p process.execPath)" "$ROOT/usr/bin/node"
-  node_modules/.bin/esbuild test/cgroup-v2/probe.ts --bundle --platform=node --format=esm \
+  node_modules/.bin/esbuild test/cgroup-v2/*.ts --bundle --packages=external --platform=node --format=esm \
     --log-level=warning --outdir="$kiln/test/cgroup-v2"
   echo "$*" >"$kiln/chosen"
   chmod -R a+rX "$kiln"

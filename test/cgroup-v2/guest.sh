@@ -1,7 +1,7 @@
 #!/bin/sh
 # Process 1 of the guest. It runs the cases without systemd, and then has systemd run the others.
 # Results go to the second serial port, and all else to the console.
-export PATH=/usr/sbin:/usr/bin NO_COLOR=1
+export PATH=/usr/sbin:/usr/bin
 HERE=/opt/kiln/test/cgroup-v2
 # Fails if Kiln leaves a group behind. That shows only from inside, as systemd clears a unit's away.
 TIDY=$HERE/tidy.sh
@@ -31,18 +31,21 @@ without_systemd() {
 }
 
 with_systemd() {
-  service="systemd-run --quiet --wait --pipe --collect --setenv NO_COLOR=1"
+  service="systemd-run --quiet --wait --pipe --collect --setenv NO_COLOR=1 --setenv CI=1"
   try root-login su -l root -c "$PROBE '$V2'"
   try user-login su -l student -c "$PROBE '$V2'"
   # systemd collects an empty scope a moment later.
   try scopes-collected timeout 10 sh -c "while find $CGROUPS -name 'kiln-*.scope' | grep .; do sleep 1; done"
   try root-service $service -p Delegate=yes $PROBE "$V2"
+  try starved $service -p Delegate=yes -p MemoryMax=200M --setenv STARVED=1 $PROBE "$V2"
   try undelegated $service --unit plain --slice other \
     $PROBE polling "the service plain.service needs Delegate=yes"
   try read-only $service -p Delegate=yes -p ProtectControlGroups=yes $PROBE polling EROFS
   # The probe comes first, so that no test floods memory under a limit that does not hold.
   try verdicts $service -p Delegate=yes -p User=student -p WorkingDirectory=/opt/kiln \
     --setenv KILN_TEST_ACCOUNTING="$V2" sh -c "$PROBE '$V2' && $TIDY $VERDICTS -t '^(?!with polling)'"
+  try units node $HERE/units.js
+  try docker node $HERE/container.js
 }
 
 if [ $$ != 1 ]; then
@@ -57,6 +60,7 @@ fi
 mount -t cgroup2 -o nsdelegate none $CGROUPS
 useradd --create-home student
 echo "127.0.0.1 localhost" >/etc/hosts
+mkdir -p /etc/docker && echo '{ "bridge": "none", "iptables": false }' >/etc/docker/daemon.json
 # With swap, a program that is over its limit could go on.
 fallocate -l 256M /swap && chmod 600 /swap && mkswap -q /swap && swapon /swap
 without_systemd

@@ -2,16 +2,18 @@
 // It compiles nothing, as each set-up would spend most of its time on that.
 //
 //   probe.js METHOD [REASON]
+//
+// STARVED=1 says that the caller's own cgroup has less than 256 MiB.
 
 import assert from "node:assert/strict";
 import { PLAIN_VIEW } from "../../src/sandbox/lane-policy.ts";
 import { Runner } from "../../src/sandbox/runner.ts";
 
 const [method, reason = ""] = process.argv.slice(2);
-const limits = { cpuMs: 20_000, wallMs: 20_000, memoryMiB: 16, outputKiB: 1, processes: 1 };
 const runner = new Runner(1, true);
 
-async function exceededByTouching(miB: number): Promise<string | undefined> {
+async function exceededByTouching(miB: number, memoryMiB = 16): Promise<string | undefined> {
+  const limits = { cpuMs: 20_000, wallMs: 20_000, memoryMiB, outputKiB: 1, processes: 1 };
   const script = `exec dd if=/dev/zero of=/dev/null bs=${miB}M count=1 status=none`;
   return (await runner.run({ view: PLAIN_VIEW, files: [], script, limits })).exceeded;
 }
@@ -25,6 +27,7 @@ try {
     [await exceededByTouching(8), await exceededByTouching(64)],
     [undefined, "memory"],
   );
+  if (process.env.STARVED) await assert.rejects(exceededByTouching(256, 512), /ran out of memory/);
 } finally {
   await runner.close();
 }
