@@ -21,7 +21,19 @@ export const DecodeBody = Type.Object(
   {
     ...DEFINITION,
     data,
-    spans: Type.Optional(Type.Boolean({ description: "False leaves them out." })),
+    spans: Type.Optional(
+      Type.Union([
+        Type.Boolean({ description: "False leaves them out." }),
+        Type.Object(
+          { around: Type.Integer({ minimum: 0, description: "The offset of a byte." }) },
+          {
+            ...closed,
+            description:
+              "An outline in place of `value`: spans with values, and long lists thinned except around that byte.",
+          },
+        ),
+      ]),
+    ),
   },
   { ...closed, examples: [{ source, entry: "Point", data: "AQI=" }] },
 );
@@ -32,10 +44,25 @@ export const EncodeBody = Type.Object(
 );
 
 const spans = Type.Array(
-  Type.Object({ path: Type.String(), bitOffset: Type.Integer(), bitLength: Type.Integer() }),
+  Type.Object({
+    path: Type.String(),
+    bitOffset: Type.Integer(),
+    bitLength: Type.Integer(),
+    kind: Type.Optional(
+      oneOf(["int", "float", "bool", "enum", "bytes", "list", "format"], {
+        description: "In an outline.",
+      }),
+    ),
+    value: Type.Optional(Type.Unknown({ description: "In an outline. Of bytes, the first 32." })),
+    length: Type.Optional(Type.Integer({ description: "In an outline, of a list or of bytes." })),
+  }),
 );
 
-export const Decoded = Type.Object({ ...common, value, spans: Type.Optional(spans) });
+export const Decoded = Type.Object({
+  ...common,
+  value: Type.Optional(value),
+  spans: Type.Optional(spans),
+});
 export const Encoded = Type.Object({ ...common, data });
 
 export const CodecFailure = Type.Object({
@@ -43,6 +70,7 @@ export const CodecFailure = Type.Object({
   message: Type.String(),
   field: Type.Optional(Type.String({ description: "The path of the field at fault." })),
   offset: Type.Optional(Type.Integer({ description: "In bytes." })),
+  spans: Type.Optional(spans),
 });
 
 export type DecodeBody = Static<typeof DecodeBody>;

@@ -42,8 +42,8 @@ const EXCESSES: Partial<Record<Verdict, string>> = {
   output_limit: `its JSON would be larger than ${LIMITS.outputKiB / 1024} MiB; a value alone is much smaller than with its spans`,
 };
 
-/** Spans take several times the room of the value. */
-export function toDecode(data: Buffer, spans: boolean): Buffer {
+/** Spans take several times the room of the value; an outline, `around` a byte, takes little. */
+export function toDecode(data: Buffer, spans: boolean | { around: number }): Buffer {
   return Buffer.from(JSON.stringify({ data: data.toString("base64"), spans }));
 }
 
@@ -89,6 +89,12 @@ export async function runCodec(
     failure?: Required<CodecResult>;
   };
   return failure
-    ? { message: failure.message, field: failure.field, offset: failure.offset, diagnostics }
+    ? {
+        message: failure.message,
+        field: failure.field,
+        offset: failure.offset,
+        ...answer,
+        diagnostics,
+      }
     : { ...answer, diagnostics };
 }

@@ -3,7 +3,9 @@
 // It reads `{"data": base64, "spans": boolean}` or `{"value": …}` from stdin, and writes `{"value", "spans"}`, `{"data"}`
 // or `{"failure": {field, offset, message}}`.
 
-export const LAYER = String.raw`
+import { OUTLINE } from "./outline.ts";
+
+export const LAYER = String.raw`${OUTLINE}
 const spanList = [];
 const openSpans = [];
 let wantsSpans = false;
@@ -14,14 +16,17 @@ function openSpan(io, step) {
   if (wantsSpans) spanList.push(span);
 }
 function enterField(io, key) {
+  if (isOutline) openElements[openSpans.length] = null;
   openSpan(io, openSpans.length > 0 ? "." + key : key);
 }
 function enterElement(io, index) {
+  if (isOutline) openElements[openSpans.length] = [index, spanList.length];
   openSpan(io, "[" + index + "]");
 }
 function leaveField(io) {
   const span = openSpans.pop();
   span.bitLength = Math.max(bitOffset(io) - span.bitOffset, 0);
+  if (isOutline && openElements[openSpans.length]) thinOut(span, ...openElements[openSpans.length]);
 }
 function markSpans() {
   return spanList.length * 65536 + openSpans.length;
@@ -227,10 +232,13 @@ function serve(decode, encode) {
   try {
     const request = readRequest();
     wantsSpans = request.spans;
+    isOutline = typeof wantsSpans === "object";
     if ("value" in request) answer = { data: Buffer.from(encode(fromJson(request.value, null, root, ""))).toString("base64") };
+    else if (isOutline) answer = { spans: outlineOf(decode(Buffer.from(request.data, "base64")), root) };
     else answer = { value: toJson(decode(Buffer.from(request.data, "base64")), root)[0], spans: wantsSpans ? spanList : undefined };
   } catch (error) {
     answer = { failure: failureOf(error) };
+    if (isOutline) answer.spans = outlineUpTo(answer.failure.offset);
   }
   send(1, Buffer.from(JSON.stringify(answer)));
 }
@@ -240,6 +248,7 @@ export const LAYER_NAMES = [
   "SCHEMA",
   "Buffer",
   "Set",
+  "Map",
   "JSON",
   ...(LAYER.match(/(?<=^(?:function|const|let|class) )\w+/gm) ?? []),
 ];
