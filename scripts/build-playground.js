@@ -1,1 +1,31 @@
-export async function buildPlayground() {}
+// Bundles the browser page into dist/playground/. An asset's name has its hash, so it is cached for good.
+
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { basename, extname } from "node:path";
+import { gzipSync } from "node:zlib";
+import { build } from "esbuild";
+
+const FROM = "src/playground";
+const TO = "dist/playground";
+
+export async function buildPlayground() {
+  const { outputFiles } = await build({
+    entryPoints: [`${FROM}/main.tsx`, `${FROM}/styles/main.css`, `${FROM}/icon.svg`],
+    entryNames: "[name]-[hash]",
+    outdir: TO,
+    loader: { ".bgn": "text", ".mc": "text", ".svg": "copy" },
+    bundle: true,
+    minify: true,
+    format: "esm",
+    target: "es2023",
+    write: false,
+  });
+
+  mkdirSync(TO, { recursive: true });
+  let page = readFileSync(`${FROM}/index.html`, "utf8");
+  for (const { path, contents } of outputFiles) {
+    writeFileSync(`${path}.gz`, gzipSync(contents, { level: 9 }));
+    page = page.replace(`{{${extname(path).slice(1)}}}`, `assets/${basename(path)}`);
+  }
+  writeFileSync(`${TO}/index.html`, page);
+}

@@ -1,0 +1,114 @@
+// The pane that shows what the source compiles to.
+
+import type { JSX } from "preact";
+import type { LanguageInfo } from "../../client/index.ts";
+import { Editor } from "../editor/editor.tsx";
+import { type Answer, useLastGood, type ViewProps } from "../session.ts";
+import { Empty, Notice, Pane, Select, Tabs, Timing } from "../widgets.tsx";
+import { FlowGraph } from "./graph.tsx";
+import { type Lines, type Linking, sourceLineOf } from "./linking.ts";
+import { type CodeState, EMIT_TITLES, type Emit, emitsOf, isNative } from "./state.ts";
+
+export interface Output {
+  readonly emit: Emit;
+  readonly lines: Lines;
+  readonly text: string;
+}
+
+interface Props extends ViewProps<CodeState> {
+  readonly language: LanguageInfo;
+  readonly shown: Emit | "graph";
+  readonly answer: Answer<{ readonly output: Output | undefined }>;
+  readonly linking: Linking;
+}
+
+export function OutputPane({
+  state,
+  change,
+  language,
+  shown,
+  answer,
+  linking,
+}: Props): JSX.Element {
+  const fresh = answer.value?.output;
+  const output = useLastGood(fresh);
+  const generated = emitsOf(language).filter((emit) => !isNative(emit));
+  const isGenerated = generated.some((emit) => emit === shown);
+  const tabs: [string, string][] = [["asm", "Assembly"]];
+  if (language.emits.includes("ir"))
+    tabs.splice(0, 1, ["ir", "LLVM IR"], ...tabs, ["graph", "Flow graph"]);
+  if (generated[0]) tabs.push([isGenerated ? shown : generated[0], "Generated"]);
+  const choose = (chosen: string): void => change({ output: chosen });
+
+  const tools = (
+    <>
+      <Tabs label="Output" value={shown} options={tabs} onChange={choose} />
+      <Timing answer={answer} />
+      {isGenerated ? (
+        <Select
+          label="Generated language"
+          value={shown}
+          options={generated.map((emit) => [emit, EMIT_TITLES[emit]])}
+          onChange={choose}
+        />
+      ) : (
+        <>
+          <Select
+            label="Optimisation"
+            value={state.optimize}
+            options={["0", "1", "2", "3"].map((level) => [level, `-O${level}`])}
+            onChange={(optimize) => change({ optimize })}
+          />
+          <Select
+            label="Target"
+            value={language.targets.includes(state.target) ? state.target : ""}
+            options={[["", "native"], ...language.targets.map((each) => [each, each] as const)]}
+            onChange={(target) => change({ target })}
+          />
+        </>
+      )}
+    </>
+  );
+
+  const content = (): JSX.Element => {
+    if (!output || (shown === "graph" && output.emit !== "ir"))
+      return (
+        <Empty>
+          {answer.isPending ? "Compiling…" : "The output appears once the source compiles."}
+        </Empty>
+      );
+    if (shown === "graph") {
+      const onName = (drawn: string): void => change({ drawn });
+      return (
+        <FlowGraph
+          lines={output.lines}
+          linking={linking}
+          isStale={!fresh}
+          name={state.drawn}
+          onName={onName}
+        />
+      );
+    }
+    return (
+      <Editor
+        key={output.emit}
+        label="Output"
+        text={output.text}
+        language={output.emit}
+        isStale={!fresh}
+        classOfLine={linking.classOfOutput}
+        target={linking.targets.output}
+        onPoint={(line = 0, by) =>
+          linking.point(sourceLineOf(output.lines[line - 1]), by, "output")
+        }
+      />
+    );
+  };
+
+  return (
+    <Pane label="Output" tools={tools} isBusy={answer.isPending}>
+      {answer.error && <Notice>{answer.error}</Notice>}
+      {content()}
+    </Pane>
+  );
+}

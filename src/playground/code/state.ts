@@ -1,0 +1,70 @@
+// What the Code view remembers, and the request that follows from it.
+
+import type { CompileBody, LanguageInfo } from "../../client/index.ts";
+import { FIRST_EXAMPLE } from "./examples.ts";
+
+export type Emit = NonNullable<CompileBody["emit"]>;
+
+export const CODE_DEFAULTS = {
+  language: FIRST_EXAMPLE.language,
+  source: FIRST_EXAMPLE.source,
+  stdin: FIRST_EXAMPLE.stdin ?? "",
+  /** A textual `emit`, or `graph`. */
+  output: "ir",
+  /** The function that is drawn. */
+  drawn: "",
+  optimize: "0",
+  target: "",
+  flags: "",
+};
+
+export type CodeState = typeof CODE_DEFAULTS;
+
+export const EMIT_TITLES: Readonly<Record<Emit, string>> = {
+  ir: "LLVM IR",
+  asm: "Assembly",
+  object: "Object file",
+  executable: "Executable",
+  c: "C",
+  cpp: "C++",
+  zig: "Zig",
+  typescript: "TypeScript",
+  python: "Python",
+  ascii: "Diagram",
+  ast: "Syntax tree",
+  json: "Kiln's IR",
+};
+
+export function emitsOf(language: LanguageInfo): Emit[] {
+  return (Object.keys(EMIT_TITLES) as Emit[]).filter((emit) => language.emits.includes(emit));
+}
+
+export function isNative(emit: string): boolean {
+  return ["ir", "asm", "object", "executable"].includes(emit);
+}
+
+export function takesFlags(language: string): boolean {
+  return /^(c|cpp)(-|$)/.test(language);
+}
+
+/** The wanted output if the language has it, or else its first; a script has none. */
+export function outputOf(wanted: string, language: LanguageInfo): Emit | "graph" | undefined {
+  const texts = emitsOf(language).filter((emit) => emit !== "object" && emit !== "executable");
+  if (wanted === "graph" && texts.includes("ir")) return wanted;
+  return texts.find((emit) => emit === wanted) ?? texts[0];
+}
+
+export function programOf({ language, source, optimize, flags }: CodeState) {
+  return {
+    language,
+    source,
+    optimize: Number(optimize),
+    flags: takesFlags(language) ? (flags.match(/\S+/g) ?? undefined) : undefined,
+  };
+}
+
+export function compileBodyOf(state: CodeState, { targets }: LanguageInfo, emit: Emit) {
+  const { language, source, target } = state;
+  if (!isNative(emit)) return { language, source, emit };
+  return { ...programOf(state), emit, target: targets.includes(target) ? target : undefined };
+}

@@ -1,0 +1,188 @@
+// The Code view: a source, what it compiles to, and what it prints.
+
+import type { JSX } from "preact";
+import { useMemo, useState } from "preact/hooks";
+import type { Kiln, LanguageInfo, Listing, RunResult } from "../../client/index.ts";
+import { SourceEditor } from "../editor/source-editor.tsx";
+import { programIn, saveAs } from "../files.ts";
+import { formatsIn } from "../formats/definition.ts";
+import { Icon } from "../icons.tsx";
+import { type Question, useAnswer, useErrand, useSession, type ViewProps } from "../session.ts";
+import { Menu, Notice, Pane, Select, Split, Workspace } from "../widgets.tsx";
+import { EXAMPLES, type Example } from "./examples.ts";
+import { useLinking } from "./linking.ts";
+import { OutputPane } from "./output.tsx";
+import { RunPane } from "./run.tsx";
+import {
+  CODE_DEFAULTS,
+  type CodeState,
+  compileBodyOf,
+  EMIT_TITLES,
+  type Emit,
+  emitsOf,
+  outputOf,
+  programOf,
+  takesFlags,
+} from "./state.ts";
+
+/** These are not made line by line from the source. */
+const UNLISTED: readonly Emit[] = ["ast", "json", "ascii"];
+
+async function compile(kiln: Kiln, body: ReturnType<typeof compileBodyOf>, signal: AbortSignal) {
+  const { emit } = body;
+  const listing = UNLISTED.includes(emit) ? undefined : {};
+  const { diagnostics, artifact } = await kiln.compile({ ...body, listing }, { signal });
+  if (artifact?.text === undefined) return { diagnostics, output: undefined };
+  if (!listing) return { diagnostics, output: { emit, lines: [], text: artifact.text } };
+  const { lines } = JSON.parse(artifact.text) as Listing;
+  return { diagnostics, output: { emit, lines, text: lines.map(({ text }) => text).join("\n") } };
+}
+
+async function download(
+  kiln: Kiln,
+  state: CodeState,
+  language: LanguageInfo,
+  emit: Emit,
+): Promise<void> {
+  const needsEntry = language.id === "bgn" && emit === "executable";
+  const entry = needsEntry ? formatsIn(state.source)[0] : undefined;
+  const { artifact, diagnostics } = await kiln.compile({
+    ...compileBodyOf(state, language, emit),
+    entry,
+  });
+  if (!artifact) throw new Error(`It does not compile: ${diagnostics[0]?.message}`);
+  saveAs(artifact.name, await kiln.artifact(artifact.sha256));
+}
+
+function stateOf({ title: _, ...example }: Example): CodeState {
+  return { ...CODE_DEFAULTS, stdin: "", ...example };
+}
+
+export function CodeView({ state, change }: ViewProps<CodeState>): JSX.Element {
+  const { kiln, languages } = useSession();
+  const errand = useErrand();
+  const language = languages.find(({ id }) => id === state.language);
+  const shown = language && outputOf(state.output, language);
+
+  const body =
+    language && shown && compileBodyOf(state, language, shown === "graph" ? "ir" : shown);
+  const compiled = useAnswer(
+    useMemo(
+      () => body && ((signal: AbortSignal) => compile(kiln, body, signal)),
+      [kiln, JSON.stringify(body)],
+    ),
+    "typing",
+  );
+  const linking = useLinking(compiled.value?.output?.lines);
+
+  const [run, setRun] = useState<{ state: CodeState; question: Question<RunResult> }>();
+  const ran = useAnswer(run?.question, "at once");
+  const isRunOfSource = run?.state.source === state.source && run.state.language === state.language;
+  const onRun =
+    state.language === "bgn"
+      ? undefined
+      : (): void => {
+          const sent = { ...programOf(state), stdin: state.stdin };
+          setRun({ state, question: (signal) => kiln.run(sent, { signal }) });
+        };
+  // A run also links, so it can find errors that compiling does not.
+  const ofRun = isRunOfSource && !ran.isPending ? ran.value?.diagnostics : undefined;
+  const diagnostics = ofRun?.length ? ofRun : compiled.value?.diagnostics;
+
+  const load = (next: Partial<CodeState>): void => {
+    setRun(undefined);
+    change(next);
+  };
+  const switchTo = (id: string): void => {
+    const isUntouched =
+      !state.source.trim() || EXAMPLES.some(({ source }) => source === state.source);
+    const example = EXAMPLES.find((each) => each.language === id.replace(/-.*/, ""));
+    load({ ...(isUntouched && example && stateOf(example)), language: id });
+  };
+  const examples = EXAMPLES.flatMap((example) => {
+    const note = languages.find(({ id }) => id === example.language)?.name;
+    return note ? { title: example.title, note, choose: () => load(stateOf(example)) } : [];
+  });
+  const downloads = (language ? emitsOf(language) : []).map((emit) => ({
+    title: EMIT_TITLES[emit],
+    note: "",
+    choose: () => language && errand(download(kiln, state, language, emit)),
+  }));
+
+  const tools = (
+    <>
+      <Select
+        label="Language"
+        value={state.language}
+        options={languages.map(({ id, name }) => [id, name])}
+        onChange={switchTo}
+      />
+      <Menu items={examples}>Examples</Menu>
+      {takesFlags(state.language) && (
+        <input
+          class="flags"
+          aria-label="Compiler flags"
+          placeholder="Flags, such as -Wall"
+          spellcheck={false}
+          value={state.flags}
+          onInput={({ currentTarget }) => change({ flags: currentTarget.value })}
+        />
+      )}
+      {downloads.length > 0 && (
+        <span class="end">
+          <Menu label="Download" items={downloads}>
+            <Icon name="download" />
+          </Menu>
+        </span>
+      )}
+    </>
+  );
+  const runPane = (
+    <RunPane
+      stdin={state.stdin}
+      onStdin={(stdin) => change({ stdin })}
+      onRun={onRun}
+      answer={ran}
+      isStale={run !== undefined && !(isRunOfSource && run.state.stdin === state.stdin)}
+    />
+  );
+  // The languages are not known at first, and a script has no output.
+  const outputPane = !language ? (
+    <div class="pane" />
+  ) : (
+    shown && <OutputPane {...{ state, change, language, shown, linking }} answer={compiled} />
+  );
+  const sourcePane = (
+    <Pane label="Source" tools={tools}>
+      {!language && languages.length > 0 && (
+        <Notice>This server does not have the language “{state.language}”.</Notice>
+      )}
+      <SourceEditor
+        label="Source"
+        text={state.source}
+        language={state.language}
+        onChange={(source) => change({ source })}
+        diagnostics={diagnostics}
+        classOfLine={linking.classOf}
+        target={linking.targets.source}
+        onPoint={(line, by) => linking.point(line, by, "source")}
+      />
+    </Pane>
+  );
+
+  return (
+    <Workspace
+      dropHint="Drop a source file"
+      onFile={(file) => errand(programIn(file, languages, state.language).then(load))}
+      onGo={() => onRun?.()}
+    >
+      <Split direction="across" share={46}>
+        <Split direction="down" share={66}>
+          {sourcePane}
+          {outputPane && runPane}
+        </Split>
+        {outputPane ?? runPane}
+      </Split>
+    </Workspace>
+  );
+}

@@ -1,0 +1,33 @@
+// A view's state as the fragment of a URL, which a browser never sends to a server.
+//
+// A link may come from anyone, so only text fields that the view knows are taken from it.
+
+import { deflateSync, inflateSync, strFromU8, strToU8 } from "fflate";
+
+export type Fields = Readonly<Record<string, string>>;
+
+/** A short link could otherwise unpack to gigabytes. */
+const MAX_BYTES = 8 * 2 ** 20;
+
+/** Holds all the fields or none, so that a link outlives a change of the defaults. */
+export function pack(fields: Fields, defaults: Fields): string {
+  if (Object.keys(defaults).every((name) => fields[name] === defaults[name])) return "";
+  const base64 = btoa(strFromU8(deflateSync(strToU8(JSON.stringify(fields))), true));
+  return base64.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
+}
+
+/** Gives undefined for a damaged link. */
+export function unpack<State extends Fields>(packed: string, defaults: State): State | undefined {
+  if (!packed) return defaults;
+  try {
+    const bytes = strToU8(atob(packed.replaceAll("-", "+").replaceAll("_", "/")), true);
+    const given = JSON.parse(strFromU8(inflateSync(bytes, { out: new Uint8Array(MAX_BYTES) })));
+    const entries = Object.entries(defaults).map(([name, otherwise]) => [
+      name,
+      typeof given[name] === "string" ? given[name] : otherwise,
+    ]);
+    return Object.fromEntries(entries) as State;
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,91 @@
+// What every view shares: the client, and the way to ask it things.
+//
+// Invariant: an answer is shown only if no newer question has been asked.
+
+import { createContext } from "preact";
+import { useContext, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { type Kiln, KilnError, type LanguageInfo } from "../client/index.ts";
+
+export interface Session {
+  readonly kiln: Kiln;
+  /** Empty until the server has answered. */
+  readonly languages: readonly LanguageInfo[];
+  readonly askForKey: (reason: string) => void;
+  readonly notify: (text: string) => void;
+}
+
+export const SessionContext = createContext<Session>(undefined as never);
+
+export function useSession(): Session {
+  return useContext(SessionContext);
+}
+
+export interface ViewProps<State> {
+  readonly state: State;
+  readonly change: (changes: Partial<State>) => void;
+}
+
+/** Its identity tells it from other questions, so make it with `useMemo` or keep it in state. */
+export type Question<T> = (signal: AbortSignal) => Promise<T>;
+
+export interface Answer<T> {
+  /** While a question is pending, these are of the one before. */
+  readonly value?: T;
+  readonly error?: string;
+  readonly ms?: number;
+  readonly isPending: boolean;
+}
+
+const LONGEST_WAIT_MS = 400;
+
+export function explain(error: unknown, askForKey: Session["askForKey"]): string {
+  const message = error instanceof Error ? error.message : String(error);
+  if (error instanceof KilnError && error.status === 401) askForKey(message);
+  return message;
+}
+
+/** Waits for a pause in typing of half the last answer's time, so only slow work is held back. */
+export function useAnswer<T>(
+  question: Question<T> | undefined,
+  pace: "typing" | "at once",
+  { askForKey }: Pick<Session, "askForKey"> = useSession(),
+): Answer<T> {
+  const [last, setLast] = useState<Omit<Answer<T>, "isPending"> & { question?: Question<T> }>({});
+  const waitMs = useRef(0);
+  useLayoutEffect(() => {
+    if (!question) return setLast({});
+    const controller = new AbortController();
+    const ask = async (): Promise<void> => {
+      const start = performance.now();
+      const [outcome] = await Promise.allSettled([question(controller.signal)]);
+      const ms = performance.now() - start;
+      if (controller.signal.aborted) {
+        waitMs.current = Math.max(waitMs.current, ms / 2);
+        return;
+      }
+      waitMs.current = ms / 2;
+      if (outcome.status === "fulfilled") setLast({ question, ms, value: outcome.value });
+      else setLast({ question, error: explain(outcome.reason, askForKey) });
+    };
+    const delay = pace === "typing" ? Math.min(waitMs.current, LONGEST_WAIT_MS) : 0;
+    const timer = setTimeout(() => void ask(), delay);
+    return () => {
+      clearTimeout(timer);
+      controller.abort();
+    };
+  }, [question]);
+  return question ? { ...last, isPending: last.question !== question } : { isPending: false };
+}
+
+/** The last value that there was, to go on showing while the source is broken. */
+export function useLastGood<T>(value: T | undefined): T | undefined {
+  const kept = useRef(value);
+  kept.current = value ?? kept.current;
+  return kept.current;
+}
+
+/** For work that a click starts and no pane waits for: its failure becomes a passing message. */
+export function useErrand(): (work: Promise<unknown>) => void {
+  const { notify, askForKey } = useSession();
+  return (work) => void work.catch((error: unknown) => notify(explain(error, askForKey)));
+}
