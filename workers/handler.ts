@@ -1,57 +1,145 @@
-// What a worker does with one job.
+// How a worker attends to a job: whether it can do it now, and what becomes of it if that fails.
 
-import type { Job } from "bullmq";
+import { DelayedError, type Job, UnrecoverableError } from "bullmq";
+import type { Redis } from "ioredis";
 import type { Logger } from "pino";
-import type { BuildData, BuildOutcome, JobData, Outcome, Parcels } from "../src/jobs/contract.ts";
-import type { Problems } from "../src/jobs/tasks.ts";
-import type { Judge } from "../src/judge/judge.ts";
-import { TaskRunner } from "./task-runner.ts";
+import { RequestError } from "../src/build/refusal.ts";
+import { Backlog } from "../src/jobs/backlog.ts";
+import type { JobData, Obstacle, Outcome } from "../src/jobs/contract.ts";
+import { isRedisFull } from "../src/jobs/redis.ts";
+import { canDo, liveWorkers, MISSED_MS, type WorkerCard } from "../src/jobs/roster.ts";
+import { isDiskFull } from "../src/store/files.ts";
+import { StoreError } from "../src/store/objects.ts";
+import { NotInstalledError } from "../src/toolchain/installed.ts";
+import type { WorkerMetrics } from "./metrics.ts";
+import { Solitude } from "./solitude.ts";
+import { type Bench, type Done, work } from "./work.ts";
 
-export type Handler = (job: Job<JobData>, token?: string, signal?: AbortSignal) => Promise<Outcome>;
+export interface Post {
+  readonly bench: Bench;
+  readonly card: WorkerCard;
+  readonly redis: Redis;
+  readonly metrics: WorkerMetrics;
+  readonly log: Logger;
+}
 
-export function jobHandler(
-  judge: Judge,
-  parcels: Parcels,
-  problems: Problems,
-  log: Logger,
-): Handler {
-  const tasks = new TaskRunner(judge, problems);
+/** A job that two workers have died with runs alone, and fails if two more die with it. */
+const DEATHS = { inCompany: 2, alone: 2 };
+const POSTPONED_MS = 2000;
 
-  async function compile(
-    id: string,
-    data: BuildData,
-    signal: AbortSignal | undefined,
-  ): Promise<[BuildOutcome, object]> {
-    const request = parcels.unpack(id, data, judge.languages);
-    const { value, ...outcome } = await judge.builder.build(request, signal);
-    return [outcome, { emit: request.emit, built: value !== undefined, cached: outcome.cached }];
-  }
+class LacksLanguage extends Error {}
 
-  async function perform(
-    id: string,
-    data: JobData,
-    signal: AbortSignal | undefined,
-  ): Promise<[Outcome, object]> {
-    const task = parcels.unpackTask(id, data);
-    const result = await tasks.perform(task, signal);
-    return [
-      parcels.packResult(id, result),
-      { task: task.kind, verdict: (result as { verdict?: string }).verdict },
-    ];
+export class Handler {
+  readonly #post: Post;
+  readonly #backlog: Backlog;
+  readonly #solitude = new Solitude();
+
+  constructor(post: Post) {
+    this.#post = post;
+    this.#backlog = new Backlog(post.redis);
   }
 
   // BullMQ passes a signal only to a function that has three parameters.
-  return async ({ id = "", name, data }, _token, signal) => {
+  readonly handle = async (
+    job: Job<JobData>,
+    token?: string,
+    signal?: AbortSignal,
+  ): Promise<Outcome> => {
+    const { metrics, log } = this.#post;
+    const { id = "", name, data, timestamp, attemptsStarted } = job;
     const started = performance.now();
+    if (attemptsStarted <= 1)
+      metrics.waiting.labels(name).observe(Math.max(0, Date.now() - timestamp) / 1000);
     try {
-      const [outcome, facts] = await (name === "compile"
-        ? compile(id, data as BuildData, signal)
-        : perform(id, data, signal));
-      log.info({ reqId: id, ...facts, ms: Math.round(performance.now() - started) }, "job");
+      const { outcome, facts } = await this.#attempt(job, signal);
+      const ms = performance.now() - started;
+      log.info({ reqId: data.requestId ?? id, ...facts, ms: Math.round(ms) }, "job");
+      metrics.working.labels(name).observe(ms / 1000);
+      if (facts.verdict) metrics.verdicts.labels(facts.verdict).inc();
+      this.#end(id, "done");
       return outcome;
     } catch (error) {
-      if (signal?.aborted) log.info({ reqId: id }, "job cancelled");
-      throw error;
+      throw await this.#verdictOn(error as Error, job, token, signal);
     }
   };
+
+  /** Drops what a job that has ended needs no more. Not before: one whose worker is killed starts again. */
+  async tidyAfter(job: Job<JobData>): Promise<void> {
+    const { id = "", data } = job;
+    await Promise.all([
+      data.content === undefined ? this.#post.bench.spool.discard(id) : job.updateData({}),
+      data.isWatched && job.clearLogs(),
+    ]);
+  }
+
+  async #attempt(job: Job<JobData>, signal: AbortSignal | undefined): Promise<Done> {
+    const { bench, card, redis } = this.#post;
+    const { needs = [], lonelyStarts = 0 } = job.data;
+    // Only a job from a queue that has lost its own workers can need what this one lacks.
+    if (!canDo(card, needs)) {
+      const isInHope =
+        Date.now() - job.timestamp < MISSED_MS ||
+        (await liveWorkers(redis)).some((each) => canDo(each, needs));
+      if (isInHope)
+        throw new LacksLanguage(`it waits for a worker that has ${needs.join(" and ")}`);
+    }
+    if (job.stalledCounter < DEATHS.inCompany)
+      return this.#solitude.inCompany(() => work(bench, job, signal));
+    if (lonelyStarts >= DEATHS.alone)
+      throw new UnrecoverableError("every worker that began this job has died");
+    return this.#solitude.alone(async () => {
+      await job.updateData({ ...job.data, lonelyStarts: lonelyStarts + 1 });
+      return work(bench, job, signal).finally(() => job.updateData({ ...job.data, lonelyStarts }));
+    });
+  }
+
+  /** Gives the error that tells BullMQ what to do with the job. */
+  async #verdictOn(
+    error: Error,
+    job: Job<JobData>,
+    token: string | undefined,
+    signal: AbortSignal | undefined,
+  ): Promise<Error> {
+    const { bench, metrics, log } = this.#post;
+    const { id = "", data, timestamp, attemptsMade, opts } = job;
+    const reqId = data.requestId ?? id;
+    if (signal?.aborted) {
+      log.info({ reqId }, "job cancelled");
+      this.#end(id, "cancelled");
+      return new UnrecoverableError("it was cancelled");
+    }
+    const obstacle = obstacleOf(error);
+    if (obstacle && Date.now() - timestamp < 1000 * bench.keepSeconds) {
+      log.warn({ reqId, reason: obstacle.reason }, "job postponed");
+      metrics.endings.labels("postponed").inc();
+      if (!(error instanceof LacksLanguage)) await job.updateProgress(obstacle);
+      await job.moveToDelayed(Date.now() + POSTPONED_MS, token);
+      return new DelayedError();
+    }
+    log.error({ reqId, err: error }, "job failed");
+    const isHopeless = [RequestError, NotInstalledError, UnrecoverableError].some(
+      (kind) => error instanceof kind,
+    );
+    if (!isHopeless && attemptsMade + 1 < (opts.attempts ?? 0)) {
+      metrics.endings.labels("retried").inc();
+      return error;
+    }
+    this.#end(id, "failed");
+    return new UnrecoverableError(error.message);
+  }
+
+  #end(build: string, ending: "done" | "cancelled" | "failed"): void {
+    this.#post.metrics.endings.labels(ending).inc();
+    // It reaches Redis ahead of the job's end, so an owner who hears of that has room again. The API mends a failure.
+    this.#backlog.release(build, "served").catch(() => {});
+  }
+}
+
+/** A fault that is not the job's, and that time or the operator will mend. */
+function obstacleOf(error: Error): Obstacle | undefined {
+  if (isDiskFull(error) || isRedisFull(error))
+    return { reason: "a worker has no room to store the result", isDiskFull: true };
+  return error instanceof StoreError || error instanceof LacksLanguage
+    ? { reason: error.message }
+    : undefined;
 }

@@ -14,7 +14,7 @@ import {
 import { runBatch } from "../src/judge/batch.ts";
 import { runCodec } from "../src/judge/codec.ts";
 import { inlineProblem } from "../src/judge/inline-problem.ts";
-import type { Judge } from "../src/judge/judge.ts";
+import type { GradeOptions, Judge } from "../src/judge/judge.ts";
 import { checkArguments, resolveLimits } from "../src/judge/limits.ts";
 import { readProblem } from "../src/judge/packages/read-problem.ts";
 import { type Problem, ProblemError } from "../src/judge/problem.ts";
@@ -33,11 +33,17 @@ export class TaskRunner {
     this.#problems = problems;
   }
 
-  perform(task: Task, signal: AbortSignal | undefined): Promise<object> {
+  perform(
+    task: Task,
+    signal: AbortSignal | undefined,
+    onTest?: GradeOptions["onTest"],
+  ): Promise<object> {
     if (task.kind === "codec") return runCodec(this.#judge, task, signal);
     if (task.kind === "batch") return runBatch(this.#judge, task, signal);
     if (task.kind === "run") return this.#run(task, signal);
-    return task.kind === "grade" ? this.#grade(task, signal) : this.#publish(task, signal);
+    return task.kind === "grade"
+      ? this.#grade(task, { signal, onTest })
+      : this.#publish(task, signal);
   }
 
   async #run(
@@ -49,23 +55,23 @@ export class TaskRunner {
     return asRunResult(await this.#judge.run(request, run, signal), encoding);
   }
 
-  #grade(
+  async #grade(
     { submission, problem, reveals, stopsOnFailure }: GradeTask,
-    signal: AbortSignal | undefined,
+    following: Pick<GradeOptions, "signal" | "onTest">,
   ): Promise<object> {
     const ready =
       "tests" in problem
         ? inlineProblem(problem)
-        : settled(this.#stored(problem.revision), problem.settlement);
-    return this.#judge.grade(ready, submission, { reveals, stopsOnFailure, signal });
+        : settled(await this.#stored(problem.revision), problem.settlement);
+    return this.#judge.grade(ready, submission, { reveals, stopsOnFailure, ...following });
   }
 
   async #publish(
-    { name, revision }: PublishTask,
+    { name, revision, needs }: PublishTask,
     signal: AbortSignal | undefined,
   ): Promise<object> {
     try {
-      const unsettled = this.#stored(revision);
+      const unsettled = await this.#stored(revision);
       const settlement = await settle(this.#judge, unsettled, signal);
       const problem = settled(unsettled, settlement);
       const uploadedAt = new Date().toISOString();
@@ -73,12 +79,13 @@ export class TaskRunner {
         name,
         revision,
         uploadedAt,
+        needs,
         settlement,
         summary: summaryOf(problem),
         notes: problem.notes,
       };
       signal?.throwIfAborted();
-      this.#problems.publish(record);
+      await this.#problems.publish(record);
       return describeProblem(record, true);
     } catch (error) {
       if (error instanceof ProblemError) return { refusal: error.message } satisfies Refusal;
@@ -86,10 +93,11 @@ export class TaskRunner {
     }
   }
 
-  #stored(revision: string): Problem {
+  async #stored(revision: string): Promise<Problem> {
+    await this.#problems.fetch(revision);
     const problem =
       this.#read.get(revision) ??
-      readProblem({ files: this.#problems.filesOf(revision), strayLinks: [] });
+      readProblem({ files: await this.#problems.filesOf(revision), strayLinks: [] });
     this.#read.set(revision, problem);
     return problem;
   }

@@ -1,63 +1,112 @@
-// Who is asking. With keys, the key says. Without, only a program on this machine may ask, and a
-// web page counts as one only if Kiln served it.
+// Who is asking. With keys, the key says, or the address where a protocol is open to all. Without,
+// only a program on this machine may ask, and a web page counts as one only if Kiln served it or
+// the operator lists it.
 
-import { BlockList, isIP } from "node:net";
+import { normalizeIP } from "@fastify/rate-limit";
 import type { FastifyRequest } from "fastify";
 import { LOCAL_OWNER } from "../jobs/service.ts";
-import type { Key, KeyStore } from "../store/keys.ts";
+import type { ProtocolName, Settings } from "../settings.ts";
+import type { KeyLimits, KeyStore } from "../store/keys.ts";
+import type { Dependencies } from "./dependencies.ts";
+import { isLoopback } from "./loopback.ts";
 import { HttpError } from "./problems.ts";
+
+/** How a protocol's clients say who they are. */
+export interface Door {
+  readonly name: ProtocolName;
+  /** Where they put a key, if not in `Authorization`. */
+  readonly secretOf?: ((request: FastifyRequest) => string | undefined) | undefined;
+}
+
+export interface Caller extends KeyLimits {
+  readonly id: string;
+  readonly role?: "admin" | "submitter";
+}
 
 declare module "fastify" {
   interface FastifyRequest {
-    /** Set on the routes under /v1. */
+    /** These two are set on the routes of every protocol. */
     owner: string;
+    caller: Caller;
+  }
+
+  interface FastifyContextConfig {
+    /** Absent on a route that holds nothing private. */
+    door?: Door;
+    /** Its URL holds a secret of its own, so it needs no key. `owner` may then be empty. */
+    needsNoKey?: boolean;
   }
 }
 
-const LOOPBACK = new BlockList();
-LOOPBACK.addSubnet("127.0.0.0", 8);
-LOOPBACK.addAddress("::1", "ipv6");
+const LOCAL: Caller = { id: LOCAL_OWNER, role: "admin" };
+const NOBODY: Caller = { id: "" };
 
-export function isLoopback(host: string): boolean {
-  if (host === "127.0.0.1" || host.toLowerCase() === "localhost") return true;
-  const address = host.replace(/^\[(.*)\]$/, "$1");
-  const family = isIP(address);
-  return family !== 0 && LOOPBACK.check(address, family === 4 ? "ipv4" : "ipv6");
+/** Whether strangers may reach the server. Behind a proxy they all seem to be on this machine. */
+export function isExposed({ host, anonymous, trustedProxies }: Settings): boolean {
+  return !isLoopback(host) || anonymous.length > 0 || trustedProxies.length > 0;
 }
 
-/** Gives the owner, or undefined if the request has no key and needs one. */
-export function identify(
-  request: FastifyRequest,
-  keys: KeyStore,
-  isExposed: boolean,
-  secret?: string,
-): string | undefined {
-  if (isExposed || keys.required) return keyOf(request, keys, secret)?.id;
+export function identifier({
+  keys,
+  settings,
+  secret,
+}: Dependencies): (request: FastifyRequest) => Promise<Caller> {
+  const { anonymous, anonymousRate, corsOrigins, keyLimits } = settings;
+  const alwaysNeedsKeys = isExposed(settings);
+  return async (request) => {
+    const { door, needsNoKey } = request.routeOptions.config;
+    // Such a route must answer while the store is away.
+    const needsKeys =
+      alwaysNeedsKeys || (await (door ? keys.areRequired() : keys.areRequired().catch(() => true)));
+    if (!needsKeys) return asLocal(request, corsOrigins);
+    if (!door) return NOBODY;
+
+    const { authorization } = request.headers;
+    const given = door.secretOf?.(request) || /^Bearer +(\S+)$/i.exec(authorization ?? "")?.[1];
+    const key = given && (await keys.find(given));
+    if (key)
+      return {
+        id: key.id,
+        role: key.role,
+        rate: key.rate ?? keyLimits.rate,
+        jobs: key.jobs ?? keyLimits.jobs,
+      };
+    if (!given && anonymous.includes(door.name)) {
+      const id = `anonymous-${secret.derive("address", normalizeIP(request.ip)).toString("hex", 0, 8)}`;
+      return { id, rate: anonymousRate, jobs: anonymousRate };
+    }
+    if (needsNoKey) return NOBODY;
+    const detail =
+      given || authorization
+        ? "this key is unknown or revoked"
+        : "send a key, as `Authorization: Bearer KEY`";
+    throw new HttpError(401, detail, { "www-authenticate": "Bearer" });
+  };
+}
+
+function asLocal(
+  { hostname, headers: { origin, host } }: FastifyRequest,
+  origins: readonly string[],
+): Caller {
   // A page can point a name of its own at 127.0.0.1, but the Host header then gives it away.
-  if (!isLoopback(request.hostname)) {
+  if (!isLoopback(hostname)) {
     throw new HttpError(
       403,
       "without keys, Kiln answers only to localhost; add one with `kiln keys add`",
     );
   }
-  const { origin, host } = request.headers;
-  if (origin !== undefined && origin !== `http://${host}`) {
-    throw new HttpError(403, "without keys, Kiln does not answer pages of another origin");
+  if (origin !== undefined && origin !== `http://${host}` && !origins.includes(origin)) {
+    throw new HttpError(
+      403,
+      "without keys, Kiln answers pages of another origin only if KILN_CORS_ORIGINS names it",
+    );
   }
-  return LOCAL_OWNER;
-}
-
-function keyOf(
-  { headers }: FastifyRequest,
-  keys: KeyStore,
-  secret = /^Bearer +(\S+)$/i.exec(headers.authorization ?? "")?.[1],
-): Key | undefined {
-  return secret === undefined ? undefined : keys.find(secret);
+  return LOCAL;
 }
 
 /** On a server without keys, whoever may ask keeps the problems. */
-export function isAdmin(request: FastifyRequest, keys: KeyStore): boolean {
-  return request.owner === LOCAL_OWNER || keyOf(request, keys)?.role === "admin";
+export function isAdmin({ caller }: FastifyRequest): boolean {
+  return caller.role === "admin";
 }
 
 /** For a protocol whose clients send an admin's secret beside their own. */
@@ -66,17 +115,12 @@ export async function isAdminSecret(
   keys: KeyStore,
   secret: string | undefined,
 ): Promise<boolean> {
-  return owner === LOCAL_OWNER || (secret !== undefined && keys.find(secret)?.role === "admin");
+  return (
+    owner === LOCAL_OWNER || (secret !== undefined && (await keys.find(secret))?.role === "admin")
+  );
 }
 
-export function requireAdmin(request: FastifyRequest, keys: KeyStore): void {
-  if (!isAdmin(request, keys))
+export function requireAdmin(request: FastifyRequest): void {
+  if (!isAdmin(request))
     throw new HttpError(403, "this needs an admin's key: `kiln keys add NAME --role admin`");
-}
-
-export function keyNeeded({ headers }: FastifyRequest): HttpError {
-  const detail = headers.authorization
-    ? "this key is unknown or revoked"
-    : "send a key, as `Authorization: Bearer KEY`";
-  return new HttpError(401, detail, { "www-authenticate": "Bearer" });
 }

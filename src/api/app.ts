@@ -4,13 +4,14 @@ import { randomUUID } from "node:crypto";
 import type { TypeBoxTypeProvider } from "@fastify/type-provider-typebox";
 import Fastify, { LogController } from "fastify";
 import { LIMITS } from "../build/refusal.ts";
-import { identify, keyNeeded } from "./access.ts";
+import { guard } from "./admission.ts";
 import { acceptBodies } from "./bodies.ts";
 import { EXPLORER } from "./compat/explorer/index.ts";
 import { JUDGE0 } from "./compat/judge0/index.ts";
 import { PISTON } from "./compat/piston/index.ts";
 import { mount } from "./compat/protocol.ts";
 import type { App, Dependencies } from "./dependencies.ts";
+import { ApiMetrics, metricsRoute } from "./metrics.ts";
 import { documentApi } from "./openapi.ts";
 import { forClient, HttpError, invalid, sendProblem, unavailable } from "./problems.ts";
 import { aboutRoutes } from "./routes/about.ts";
@@ -22,9 +23,11 @@ import { jobRoutes } from "./routes/jobs.ts";
 import { playgroundRoutes } from "./routes/playground.ts";
 import { problemRoutes } from "./routes/problems.ts";
 import { runRoute } from "./routes/run.ts";
+import { webhookRoute } from "./routes/webhooks.ts";
 
 export async function buildApp(dependencies: Dependencies): Promise<App> {
-  const { keys, isExposed, log } = dependencies;
+  const { settings, log } = dependencies;
+  const metrics = new ApiMetrics(dependencies);
   const app = Fastify({
     loggerInstance: log,
     // Fastify's own lines have the query, and a flag in it may hold source text.
@@ -34,6 +37,7 @@ export async function buildApp(dependencies: Dependencies): Promise<App> {
     routerOptions: { ignoreTrailingSlash: true },
     genReqId: () => randomUUID(),
     bodyLimit: LIMITS.requestBytes,
+    trustProxy: settings.trustedProxies.length > 0 && [...settings.trustedProxies],
     requestTimeout: 300_000,
     ajv: { customOptions: { coerceTypes: false, removeAdditional: false } },
     schemaErrorFormatter: invalid,
@@ -48,22 +52,18 @@ export async function buildApp(dependencies: Dependencies): Promise<App> {
     done();
   });
 
-  app.decorateRequest("owner", "");
   app.addHook("onRequest", (request, reply, done) => {
     reply.header("x-request-id", request.id).header("x-content-type-options", "nosniff");
     if (isClosing) throw unavailable("Kiln is stopping", { connection: "close" });
-    const owner = identify(request, keys, isExposed);
-    if (owner) request.owner = owner;
-    else if (request.routeOptions.url?.startsWith("/v1/")) throw keyNeeded(request);
     done();
   });
+  await guard(app, dependencies);
   app.addHook("onResponse", (request, reply, done) => {
     const { id: reqId, method, owner } = request;
     const ms = Math.round(reply.elapsedTime);
-    request.log.info(
-      { reqId, method, route: request.routeOptions.url, status: reply.statusCode, owner, ms },
-      "request",
-    );
+    const [route, status] = [request.routeOptions.url, reply.statusCode];
+    request.log.info({ reqId, method, route, status, owner, ms }, "request");
+    metrics.countRequest(route, status);
     // A connection that is kept alive would hold up the close.
     if (isClosing) setImmediate(() => app.server.closeIdleConnections());
     done();
@@ -84,9 +84,11 @@ export async function buildApp(dependencies: Dependencies): Promise<App> {
     problemRoutes,
     jobRoutes,
     artifactRoute,
+    webhookRoute,
     aboutRoutes,
   ])
     routes(app, dependencies);
+  metricsRoute(app, metrics);
   await app.register(playgroundRoutes);
   for (const protocol of [JUDGE0, PISTON, EXPLORER]) await mount(app, dependencies, protocol);
   return app;

@@ -7,7 +7,7 @@ import type { Static, TObject } from "typebox";
 import { LIMITS } from "../build/refusal.ts";
 import { type ProgramOptions, unnamedSource } from "../build/request.ts";
 import { quote } from "../compiler/source/wording.ts";
-import type { InputFile } from "../sandbox/staging.ts";
+import { asBuffer, type InputFile } from "../sandbox/staging.ts";
 import type { Languages } from "../toolchain/languages.ts";
 import { bodyTooLarge, HttpError, invalid } from "./problems.ts";
 import { cutMember, hasTooManyValues, MAX_STRUCTURE_KIB } from "./raw-json.ts";
@@ -17,6 +17,8 @@ declare module "fastify" {
   interface FastifyRequest {
     /** The `value` of a request to encode, as JSON text. Only the sandbox parses it. */
     rawValue: Buffer | undefined;
+    /** What was sent besides `body`. A form's own bytes will not do, as its boundary differs with each try. */
+    otherBytes: readonly (Buffer | string)[] | undefined;
   }
 }
 
@@ -39,7 +41,7 @@ type Fields = Record<string, unknown>;
 
 export async function acceptBodies(app: FastifyInstance): Promise<void> {
   const parseJson = app.getDefaultJsonParser("error", "error");
-  app.decorateRequest("rawValue", undefined);
+  app.decorateRequest("rawValue", undefined).decorateRequest("otherBytes", undefined);
   app.removeAllContentTypeParsers();
   app.addContentTypeParser(
     "application/json",
@@ -48,6 +50,7 @@ export async function acceptBodies(app: FastifyInstance): Promise<void> {
       const cut = request.url.startsWith("/v1/encode") ? cutMember(whole, "value") : undefined;
       const body = cut?.rest ?? whole;
       request.rawValue = cut?.member;
+      if (cut?.member) request.otherBytes = [cut.member];
       // Some clients name a content type on every request, even one without a body.
       if (body.length === 0 && request.method !== "POST") done(null);
       else if (hasTooManyValues(body))
@@ -217,5 +220,11 @@ async function readForm<Query extends ProgramQuery>(
   const validate = request.compileValidationSchema(schema);
   if (!validate(fields)) throw invalid(validate.errors ?? [], "form");
   const query = { ...(request.query as Query), ...fields };
+  request.query = query;
+  request.otherBytes = [
+    JSON.stringify(fields),
+    stdinPart ?? "",
+    ...files.flatMap(({ name, content }) => [name, asBuffer(content)]),
+  ];
   return { files, options: optionsOf(query), query, stdinPart };
 }

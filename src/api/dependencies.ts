@@ -6,21 +6,18 @@ import type {
   RawRequestDefaultExpression,
   RawServerDefault,
 } from "fastify";
-import type { Service } from "../jobs/service.ts";
+import type { OpenService } from "../jobs/open-service.ts";
 import type { Problems } from "../jobs/tasks.ts";
+import type { Settings } from "../settings.ts";
 import type { KeyStore } from "../store/keys.ts";
 import type { Languages } from "../toolchain/languages.ts";
 
-export interface Dependencies {
-  readonly service: Service;
+export interface Dependencies extends Pick<OpenService, "service" | "redis" | "secret"> {
+  readonly settings: Settings;
   readonly keys: KeyStore;
   readonly problems: Problems;
   readonly languages: Languages;
   readonly log: FastifyBaseLogger;
-  readonly isConnected: () => boolean;
-  /** Whether the server listens beyond this machine. */
-  readonly isExposed: boolean;
-  readonly waitSeconds: number;
   /** Fires when nothing more will finish, so that nobody waits in vain. */
   readonly stopping: AbortSignal;
 }

@@ -1,6 +1,7 @@
 // Jobs and results, as the API shows them.
 
 import { isTextual } from "../build/request.ts";
+import type { History } from "../jobs/callbacks.ts";
 import type { BuildOutcome, Outcome } from "../jobs/contract.ts";
 import type { Status } from "../jobs/job-queue.ts";
 import type { Service } from "../jobs/service.ts";
@@ -52,22 +53,30 @@ export async function taskResult(
   ticket: AskedTask & Queued,
   outcome: Outcome,
 ): Promise<Buffer> {
-  const json = await service.queue.resultOf(ticket, outcome);
+  const json = await service.resultOf(ticket, outcome);
   if (!json) throw noSuchJob();
   return Buffer.concat([Buffer.from(`{"id":"${ticket.id}",`), json.subarray(1)]);
 }
 
-export async function jobAsJson(service: Service, ticket: Ticket, status: Status): Promise<string> {
+export async function jobAsJson(
+  service: Service,
+  ticket: Ticket,
+  status: Status,
+  callback?: History,
+): Promise<string> {
   const { state } = status;
   if (state === "expired") throw noSuchJob();
-  const head = `{"id":"${ticket.id}","state":"${state}"`;
+  const head = `{"id":"${ticket.id}","state":"${state}"${callback ? `,"callback":${JSON.stringify(callback)}` : ""}`;
   if (state !== "done") return `${head}}`;
   if ("task" in ticket)
     return `${head},"result":${(await taskResult(service, ticket, status.outcome)).toString()}}`;
   const outcome = status.outcome as BuildOutcome;
   const content = await service.collect(ticket, outcome);
   if (outcome.blob && !content) {
-    throw new HttpError(410, "this job's artifact has left the cache; send the request again");
+    throw new HttpError(
+      410,
+      "this job's artifact is no longer in the store; send the request again",
+    );
   }
   return `${head},"result":${JSON.stringify(presentResult(ticket, outcome, content))}}`;
 }

@@ -9,9 +9,12 @@ import type {
 } from "fastify";
 import { LIMITS, RequestError } from "../build/refusal.ts";
 import { didYouMean, quote } from "../compiler/source/wording.ts";
-import { isOutage } from "../jobs/redis.ts";
+import { BacklogError } from "../jobs/backlog.ts";
+import { isOutage, isRedisFull } from "../jobs/redis.ts";
 import { TreeError } from "../judge/packages/tree.ts";
 import { ProblemError } from "../judge/problem.ts";
+import { isDiskFull } from "../store/files.ts";
+import { StoreError } from "../store/objects.ts";
 import { GradeBody, GradeQuery, RunBody, RunQuery } from "./judge-schemas.ts";
 import { CompileBody, type Problem } from "./schemas.ts";
 
@@ -77,6 +80,14 @@ function asHttpError(error: unknown): HttpError | undefined {
     return new HttpError(error.isTooLarge ? 413 : 400, error.message);
   if (error instanceof TreeError || error instanceof ProblemError)
     return new HttpError(422, error.message);
+  if (error instanceof BacklogError)
+    return new HttpError(error.isOwners ? 429 : 503, error.message, { "retry-after": "2" });
+  if (error instanceof StoreError) return unavailable(error.message);
+  if (isDiskFull(error) || isRedisFull(error as Error))
+    return new HttpError(
+      507,
+      "the server has no room to store this; its disk or its Redis is full",
+    );
   if (isOutage(error as Error)) return unavailable("the queue is unreachable");
   const { statusCode = 500, code, message } = error as FastifyError;
   if (code === "FST_ERR_CTP_BODY_TOO_LARGE" || code === "FST_REQ_FILE_TOO_LARGE")

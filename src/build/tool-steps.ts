@@ -3,6 +3,7 @@
 import { LRUCache } from "lru-cache";
 import { type Diagnostic, fileError, type Result } from "../compiler/source/diagnostic.ts";
 import { keyOf } from "../store/hash.ts";
+import { timed } from "../timing.ts";
 import { plannedCommand } from "../toolchain/clang-arguments.ts";
 import { clangDiagnostics } from "../toolchain/clang-messages.ts";
 import type { ToolResult, Tools } from "../toolchain/tools.ts";
@@ -29,13 +30,13 @@ export class ToolSteps {
     this.#steps = steps;
   }
 
-  /** `inputs` is all that the result depends on. */
+  /** `inputs` is all that the result depends on, and the first names the step. */
   cached(
     inputs: readonly unknown[],
     signal: AbortSignal | undefined,
     work: () => Promise<Result<Buffer>>,
   ): Promise<StepResult> {
-    return this.#steps.run(this.#keyOf(inputs), signal, work);
+    return this.#steps.run(this.#keyOf(inputs), signal, () => timed(String(inputs[0]), work));
   }
 
   /** For a large result that many builds need, and that would take long to read and check again. */

@@ -76,7 +76,17 @@ export function redisRecipe(data: DataFolder): Recipe {
     // The lock keeps a second server off the same files.
     ["flock", "--no-fork", "--timeout", "2", join(data.redis, "lock")],
     ["redis-server", "--port", "0", "--unixsocket", SOCKET_NAME, "--unixsocketperm", "600"],
-    ["--appendonly", "yes", "--save", "", "--maxmemory-policy", "noeviction"],
+    // With `everysec`, a slow disk makes Redis answer before it has written, and a kill then loses jobs.
+    [
+      "--appendonly",
+      "yes",
+      "--appendfsync",
+      "no",
+      "--save",
+      "",
+      "--maxmemory-policy",
+      "noeviction",
+    ],
   ].flat();
   let said = "";
   const listen = (chunk: Buffer): void => void (said = (said + chunk.toString()).slice(-600));

@@ -8,6 +8,7 @@ import { sandboxFix } from "../sandbox/diagnose.ts";
 import { SandboxError } from "../sandbox/launch.ts";
 import { SettingsError } from "../settings.ts";
 import { DataFolderError } from "../store/data-folder.ts";
+import { StoreError, WrongStoreError } from "../store/objects.ts";
 import { ToolchainError } from "../toolchain/discover.ts";
 import { NotInstalledError } from "../toolchain/installed.ts";
 import { CommandError, EXIT, isUsageError } from "./failure.ts";
@@ -27,6 +28,8 @@ export function explain(error: unknown): CommandError {
     text = `${message}; check KILN_REDIS_URL or, without it, start \`kiln serve\``;
   else if (
     error instanceof DataFolderError ||
+    error instanceof StoreError ||
+    error instanceof WrongStoreError ||
     error instanceof NotInstalledError ||
     "syscall" in (error as Error)
   )

@@ -2,15 +2,17 @@
 
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { isLoopback } from "../api/access.ts";
+import { isExposed } from "../api/access.ts";
 import { buildApp } from "../api/app.ts";
 import type { App } from "../api/dependencies.ts";
 import { createLogger } from "../jobs/log.ts";
 import { type OpenService, openService } from "../jobs/open-service.ts";
 import { redisAddress } from "../jobs/redis.ts";
 import { readSettings, type Settings } from "../settings.ts";
+import { Cache } from "../store/cache.ts";
 import { openDataFolder } from "../store/data-folder.ts";
 import { KeyStore } from "../store/keys.ts";
+import { openStore } from "../store/open-store.ts";
 import { ProblemStore } from "../store/problems.ts";
 import { loadLanguages } from "../toolchain/language-table.ts";
 import { Child, redisRecipe, workerRecipe } from "./children.ts";
@@ -23,12 +25,12 @@ const DRAIN_MS = 30_000;
 export async function serveCommand(): Promise<void> {
   const settings = readSettings();
   const data = openDataFolder(settings.dataDir);
-  const keys = new KeyStore(data);
+  const store = await openStore(data, settings.bucket);
+  const keys = new KeyStore(store);
   const languages = await loadLanguages(settings.languagesFile);
-  const isExposed = !isLoopback(settings.host);
-  if (isExposed && keys.list().length === 0) {
+  if (isExposed(settings) && settings.anonymous.length === 0 && (await keys.list()).length === 0) {
     throw usageError(
-      `anyone who can reach ${settings.host} could use Kiln, so it needs a key first: kiln keys add NAME`,
+      `anyone who can reach ${settings.trustedProxies.length > 0 ? "the proxy" : settings.host} could use Kiln, so it needs a key first: kiln keys add NAME`,
     );
   }
 
@@ -52,20 +54,25 @@ export async function serveCommand(): Promise<void> {
 
   try {
     await redis?.start();
-    opened = await openService(settings, data, address);
-    const { waitSeconds } = settings;
+    opened = await openService({
+      settings,
+      address,
+      store,
+      cache: new Cache(data.cache, settings.cacheBytes),
+      languages,
+      log,
+    });
     const building = buildApp({
       ...opened,
       keys,
-      problems: new ProblemStore(data),
+      problems: new ProblemStore(store),
       languages,
       log,
-      isExposed,
-      waitSeconds,
+      settings,
       stopping: stopping.signal,
     });
     [app] = await Promise.all([building, ...workers.map((worker) => worker.start())]);
-    await opened.service.prepare();
+    await opened.start();
     console.error(
       `Kiln is listening on ${await listen(app, settings)}, with its data in ${settings.dataDir}`,
     );

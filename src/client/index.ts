@@ -120,6 +120,11 @@ export class Kiln {
   /** Follows a job to its end, through restarts of the server. */
   async wait(id: string, { signal, onTest }: GradeOptions = {}): Promise<Job> {
     const told = new Set<string>();
+    const tell = (test: TestResult): void => {
+      const name = JSON.stringify([test.group, test.name]);
+      if (!told.has(name)) onTest?.(test);
+      told.add(name);
+    };
     const listen = async ({ body }: Response): Promise<Job | undefined> => {
       const events = (body as ReadableStream)
         .pipeThrough(new TextDecoderStream())
@@ -129,17 +134,16 @@ export class Kiln {
         const { event, data } = next.value;
         if (event === "queued" || event === "running") continue;
         if (event !== "test") return JSON.parse(data) as Job;
-        const test = JSON.parse(data) as TestResult;
-        const name = JSON.stringify([test.group, test.name]);
-        if (!told.has(name)) onTest?.(test);
-        told.add(name);
+        tell(JSON.parse(data) as TestResult);
       }
       return undefined;
     };
     const call = { method: "GET", path: `${jobPath(id)}/events`, signal } as const;
     for (; ; await pause(RECONNECT_MS, signal)) {
       const job = await this.#transport.send(call, listen);
-      if (job) return job;
+      if (!job) continue;
+      if (job.result && "groups" in job.result) job.result.tests.forEach(tell);
+      return job;
     }
   }
 
@@ -195,7 +199,8 @@ export class Kiln {
   /** A job that outlasts the server's wait is followed to its end. */
   #result<T>(call: Call): Promise<T> {
     return this.#json<T>(call).catch((error: unknown) => {
-      if (error instanceof KilnError && error.job) return this.#resultOf<T>(error.job, call);
+      if (error instanceof KilnError && error.job && error.status === 503)
+        return this.#resultOf<T>(error.job, call);
       throw error;
     });
   }

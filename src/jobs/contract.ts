@@ -3,21 +3,26 @@
 // A *job* is one request, with its own id and owner. A *build* is the BullMQ job that does the work;
 // equal requests to compile share one while it is in flight.
 
-import { readFileSync } from "node:fs";
-import { readdir, rm, stat } from "node:fs/promises";
-import { join } from "node:path";
-import { deserialize, serialize } from "node:v8";
-import { type BuildOptions, type BuildRequest, resolveRequest } from "../build/request.ts";
+import type { BuildOptions } from "../build/request.ts";
 import type { StepRecord } from "../build/steps.ts";
-import type { DataFolder } from "../store/data-folder.ts";
-import { readIfPresent, writeAtomically } from "../store/files.ts";
-import type { Languages } from "../toolchain/languages.ts";
 import { PREFIX } from "./redis.ts";
-import type { Task } from "./tasks.ts";
 
-export interface JobData {
-  /** The job's bytes, in base64. If absent, they are in the spool under the build's id. */
+/** The ids of the languages that a job runs, with the submitter's first. */
+export type Needs = readonly string[];
+
+export interface Parcel {
+  /** The bytes, in base64. If absent, they are in the spool under the build's id. */
   readonly content?: string;
+}
+
+export interface JobData extends Parcel {
+  /** For the log, if it is not the build's own id. */
+  readonly requestId?: string | undefined;
+  readonly needs?: Needs;
+  /** Someone may follow it test by test. */
+  readonly isWatched?: boolean | undefined;
+  /** How often it has begun with a worker to itself, and not ended. */
+  readonly lonelyStarts?: number;
 }
 
 /** Its bytes are those of the files, end to end. */
@@ -33,9 +38,20 @@ export interface BuildOutcome extends StepRecord {
 export interface TaskOutcome {
   /** If absent, it is in the spool. */
   readonly json?: string;
+  /** Its name there, which is BUILD.result if absent. */
+  readonly spooled?: string;
 }
 
 export type Outcome = BuildOutcome | TaskOutcome;
+
+/** Why a build went back into the queue, to be tried again. */
+export interface Obstacle {
+  readonly reason: string;
+  readonly isDiskFull?: boolean;
+}
+
+/** What a worker says of a build that has not ended. The tests that have are in the build's log. */
+export type Progress = { readonly tests: number } | Obstacle;
 
 /** Says that a job was cancelled, and names its build if nobody else waits for that. */
 export interface Cancellation {
@@ -44,89 +60,14 @@ export interface Cancellation {
 }
 
 export const CANCELLATIONS = `${PREFIX}:cancellations`;
-
-/** Beyond this, a trip through the disk is cheaper than Redis's memory. */
-const INLINE_BYTES = 16 * 1024;
-/** Results stay much longer, and Redis holds each twice. */
-const INLINE_RESULT_LENGTH = 2048;
+/** A message here names the list to which each worker is to add its metrics. */
+export const SCRAPES = `${PREFIX}:scrapes`;
 
 export function queueName(fingerprint: string): string {
   return `build-${fingerprint}`;
 }
 
-/** Carries requests from the API to a worker, and the results of tasks back. */
-export class Parcels {
-  readonly #spool: string;
-
-  constructor(data: DataFolder) {
-    this.#spool = data.spool;
-  }
-
-  pack(build: string, request: BuildRequest, options: BuildOptions): BuildData {
-    const all = [...request.sources, ...request.headers];
-    const files = all.map(({ name, content }) => ({ name, size: content.length }));
-    return {
-      options,
-      files,
-      ...this.#send(build, Buffer.concat(all.map(({ content }) => content))),
-    };
-  }
-
-  /** Names, flags and sizes are checked again, since anything that can reach Redis can add a job. */
-  unpack(build: string, data: BuildData, languages: Languages): BuildRequest {
-    const { options, files } = data;
-    const bytes = this.#receive(build, data);
-    let end = 0;
-    const inputs = files.map(({ name, size }) => {
-      end += size;
-      return { name, content: bytes.subarray(end - size, end) };
-    });
-    return resolveRequest(inputs, options, languages);
-  }
-
-  packTask(build: string, task: Task): JobData {
-    return this.#send(build, serialize(task));
-  }
-
-  unpackTask(build: string, data: JobData): Task {
-    return deserialize(this.#receive(build, data)) as Task;
-  }
-
-  packResult(build: string, result: object): TaskOutcome {
-    const json = JSON.stringify(result);
-    if (json.length <= INLINE_RESULT_LENGTH) return { json };
-    writeAtomically(this.#path(`${build}.result`), json);
-    return {};
-  }
-
-  /** The JSON, unless it has expired. */
-  unpackResult(build: string, { json }: TaskOutcome): Buffer | undefined {
-    return json === undefined ? readIfPresent(this.#path(`${build}.result`)) : Buffer.from(json);
-  }
-
-  async discard(build: string): Promise<void> {
-    await rm(this.#path(build), { force: true });
-  }
-
-  /** Removes old results, and what processes left that were killed between packing and discarding. */
-  async discardOlderThan(seconds: number): Promise<void> {
-    for (const name of await readdir(this.#spool).catch(() => [])) {
-      const stats = await stat(join(this.#spool, name)).catch(() => undefined);
-      if (stats && Date.now() - stats.mtimeMs > seconds * 1000) await this.discard(name);
-    }
-  }
-
-  #send(build: string, bytes: Buffer): JobData {
-    if (bytes.length <= INLINE_BYTES) return { content: bytes.toString("base64") };
-    writeAtomically(this.#path(build), bytes);
-    return {};
-  }
-
-  #receive(build: string, { content }: JobData): Buffer {
-    return content === undefined ? readFileSync(this.#path(build)) : Buffer.from(content, "base64");
-  }
-
-  #path(build: string): string {
-    return join(this.#spool, encodeURIComponent(build));
-  }
+/** Where machines that share no cache find the outcome of a request that one of them has built. */
+export function builtKey(requestKey: string): string {
+  return `${PREFIX}:built:${requestKey}`;
 }

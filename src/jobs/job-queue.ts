@@ -1,133 +1,108 @@
 // The API's side of the queue: submitting, following and cancelling jobs.
 
 import { randomUUID } from "node:crypto";
-import { EventEmitter } from "node:events";
-import { Queue, QueueEvents } from "bullmq";
 import type { Redis } from "ioredis";
-import type { BuildOptions, BuildRequest } from "../build/request.ts";
-import {
-  CANCELLATIONS,
-  type Cancellation,
-  type JobData,
-  type Outcome,
-  type Parcels,
-  queueName,
-  type TaskOutcome,
-} from "./contract.ts";
-import { isOutage, PREFIX } from "./redis.ts";
+import type { Settings } from "../settings.ts";
+import { Backlog } from "./backlog.ts";
+import { CANCELLATIONS, type Cancellation, type JobData, type Progress } from "./contract.ts";
+import { isPending, type Queues, type Status } from "./queues.ts";
+import { isOutage } from "./redis.ts";
 import { QUEUES } from "./roster.ts";
-import type { Task } from "./tasks.ts";
+import type { Spool } from "./spool.ts";
 import type { AskedBuild, AskedTask, Queued, Ticket, Tickets } from "./tickets.ts";
 
-export type Status =
-  | { readonly state: "queued" | "running" | "failed" | "cancelled" | "expired" }
-  | { readonly state: "done"; readonly outcome: Outcome };
+export { isPending, type Status };
 
-export function isPending(state: Status["state"]): state is "queued" | "running" {
-  return state === "queued" || state === "running";
+export interface Work {
+  readonly fingerprint: string;
+  /** How many unfinished builds its owner may have. */
+  readonly room: number | undefined;
+  /** Jobs with equal digests share one build. */
+  readonly digest?: string;
+  readonly pack: (build: string) => Promise<JobData>;
 }
 
-export interface Submission {
-  readonly id: string;
-  readonly owner: string;
-  readonly request: BuildRequest;
-  readonly options: BuildOptions;
+export interface Follower {
+  readonly onChange?: (status: Status) => void;
+  readonly onProgress?: (progress: Progress) => void;
+  readonly pollMs?: number;
 }
 
-interface Connections {
-  readonly commands: Redis;
-  /** Subscribes, and is the model for BullMQ's blocking connections. */
-  readonly listener: Redis;
+export interface Load {
+  readonly waiting: number;
+  readonly running: number;
 }
 
-interface Lane {
-  readonly queue: Queue<JobData, Outcome>;
-  readonly events: QueueEvents<Outcome>;
-}
-
-/** Events may be lost while Redis is away, so whoever waits also asks now and then. */
-const POLL_MS = 2000;
-const MAX_KEPT_BUILDS = 100_000;
+/** News may be lost while Redis is away, so whoever waits also asks now and then. */
+const POLL_MS = 5000;
+/** A fault of Kiln's may be that of one worker, or of one moment. */
+const RETRIES = { attempts: 3, backoff: { type: "fixed", delay: 250 } };
 
 export class JobQueue {
-  readonly #redis: Connections;
+  readonly #redis: Redis;
+  readonly #queues: Queues;
   readonly #tickets: Tickets;
-  readonly #parcels: Parcels;
-  readonly #keep: { age: number; count: number };
-  readonly #lanes = new Map<string, Lane>();
-  /** Emits a Status under "build ID" and "job ID". */
-  readonly #news = new EventEmitter().setMaxListeners(0);
+  readonly #spool: Spool;
+  readonly #backlog: Backlog;
+  readonly #settings: Settings;
 
-  constructor(redis: Connections, tickets: Tickets, parcels: Parcels, keepSeconds: number) {
+  constructor(redis: Redis, queues: Queues, tickets: Tickets, spool: Spool, settings: Settings) {
     this.#redis = redis;
+    this.#queues = queues;
     this.#tickets = tickets;
-    this.#parcels = parcels;
-    this.#keep = { age: keepSeconds, count: MAX_KEPT_BUILDS };
+    this.#spool = spool;
+    this.#backlog = new Backlog(redis);
+    this.#settings = settings;
   }
 
-  async start(): Promise<void> {
-    this.#redis.listener.on("message", (_channel, message) => {
-      this.#news.emit(`job ${(JSON.parse(message) as Cancellation).job}`, { state: "cancelled" });
-    });
-    await this.#redis.listener.subscribe(CANCELLATIONS);
-  }
-
-  submitBuild(
-    { id, owner, request, options }: Submission,
-    fingerprint: string,
-  ): Promise<AskedBuild & Queued> {
-    const { emit, artifactName, digest } = request;
-    const pack = (build: string): JobData => this.#parcels.pack(build, request, options);
-    return this.#submit({ id, owner, emit, artifactName }, fingerprint, pack, digest);
-  }
-
-  submitTask(
-    id: string,
-    owner: string,
-    task: Task,
-    fingerprint: string,
-  ): Promise<AskedTask & Queued> {
-    return this.#submit({ id, owner, task: task.kind }, fingerprint, (build) =>
-      this.#parcels.packTask(build, task),
-    );
-  }
-
-  async resultOf({ build }: Queued, outcome: Outcome): Promise<Buffer | undefined> {
-    return this.#parcels.unpackResult(build, outcome as TaskOutcome);
-  }
-
-  /** Jobs with equal digests share one build. */
-  async #submit<Asked extends AskedBuild | AskedTask>(
-    asked: Asked,
-    fingerprint: string,
-    pack: (build: string) => JobData,
-    digest?: string,
-  ): Promise<Asked & Queued> {
-    const { queue } = this.#lane(fingerprint);
-    for (let jobId = asked.id; ; jobId = randomUUID()) {
-      const data = pack(jobId);
-      const settings = {
-        jobId,
-        ...(digest && { deduplication: { id: digest } }),
-        removeOnComplete: this.#keep,
-        removeOnFail: this.#keep,
-      };
-      const [added] = await Promise.all([
-        queue.add("task" in asked ? asked.task : "compile", data, settings),
-        this.#redis.commands.sadd(QUEUES, fingerprint),
-      ]);
-      const build = added.id as string;
-      if (build !== jobId && data.content === undefined) await this.#parcels.discard(jobId);
-      const ticket = { ...asked, fingerprint, build };
-      if (await this.#tickets.join(ticket)) return ticket;
+  /** Gives the ticket of an earlier job of the same id, if there is one. */
+  async submit(asked: AskedBuild | AskedTask, work: Work): Promise<Ticket> {
+    const { fingerprint, digest } = work;
+    // Retries of one request get one build. A request that reuses an expired id gets another.
+    const own = asked.sent ? `${asked.id}-${asked.sent.slice(0, 12)}` : asked.id;
+    for (let wanted = own; ; wanted = `${asked.id}-${randomUUID().slice(-12)}`) {
+      const build = await this.#add(asked, wanted, work);
+      const ticket = await this.#tickets.join({ ...asked, fingerprint, build });
+      if (ticket) return ticket;
       // Everyone who waited for that build has cancelled, and it is being stopped.
-      if (digest) await queue.removeDeduplicationKey(digest);
+      if (digest) await this.#queues.get(fingerprint).removeDeduplicationKey(digest);
     }
+  }
+
+  /** Gives the build that will do the work, which is another if an equal one is in flight. */
+  async #add(
+    asked: AskedBuild | AskedTask,
+    jobId: string,
+    { fingerprint, room, digest, pack }: Work,
+  ): Promise<string> {
+    const { keepSeconds: age, keptJobs: count, queueJobs } = this.#settings;
+    const queue = this.#queues.get(fingerprint);
+    const entry = { build: jobId, owner: asked.owner, fingerprint };
+    const priority = await this.#backlog.admit(entry, { owner: room, queue: queueJobs });
+    const data = await pack(jobId).catch(async (error: unknown) => {
+      await this.#backlog.release(jobId, "withdrawn");
+      throw error;
+    });
+    const { id: build = jobId } = await queue.add("task" in asked ? asked.task : "compile", data, {
+      jobId,
+      priority,
+      ...RETRIES,
+      ...(digest && { deduplication: { id: digest } }),
+      removeOnComplete: { age, count },
+      removeOnFail: { age, count },
+    });
+    if (build === jobId) return build;
+    await this.#backlog.release(jobId, "withdrawn");
+    if (data.content === undefined) await this.#spool.discard(jobId);
+    // It may be at the end of another owner's long line.
+    const joined = await queue.getJob(build);
+    if (joined && joined.priority > priority) await joined.changePriority({ priority });
+    return build;
   }
 
   async status(ticket: Ticket): Promise<Status> {
     if ("outcome" in ticket) return { state: "done", outcome: ticket.outcome };
-    const { queue } = this.#lane(ticket.fingerprint);
+    const queue = this.#queues.get(ticket.fingerprint);
     // In this order, a build that is gone because of a cancellation is never taken for expired.
     const state = await queue.getJobState(ticket.build);
     if (await this.#tickets.isCancelled(ticket.id)) return { state: "cancelled" };
@@ -138,32 +113,40 @@ export class JobQueue {
     return outcome ? asSeenBy(ticket, { state: "done", outcome }) : { state: "expired" };
   }
 
+  /** The JSON of each test of a watched job that has ended so far, but for the first `skipped`. */
+  async testsOf({ fingerprint, build }: Queued, skipped: number): Promise<string[]> {
+    return (await this.#queues.get(fingerprint).getJobLogs(build, skipped)).logs;
+  }
+
   /** Reports each change, and resolves with the last. */
   follow(
     ticket: Ticket,
     signal: AbortSignal,
-    onChange?: (status: Status) => void,
+    { onChange, onProgress, pollMs = POLL_MS }: Follower = {},
   ): Promise<Status> {
+    const { news } = this.#queues;
     return new Promise((resolve, reject) => {
       signal.throwIfAborted();
+      if ("build" in ticket) this.#queues.listen(ticket.fingerprint);
       const topics = "build" in ticket ? [`build ${ticket.build}`, `job ${ticket.id}`] : [];
       let state: Status["state"] | "stopped" | undefined;
       const stop = (): void => {
         state = "stopped";
         clearInterval(timer);
         signal.removeEventListener("abort", abort);
-        for (const topic of topics) this.#news.off(topic, report);
+        for (const topic of topics) news.off(topic, report);
       };
       const fail = (error: Error): void => {
         stop();
         reject(error);
       };
       const abort = (): void => fail(signal.reason as Error);
-      const report = (news: Status): void => {
+      const report = (heard: Status | Progress): void => {
+        if (!("state" in heard)) return onProgress?.(heard);
         // The answer to a poll may be older than the latest event.
-        if (state === "stopped" || state === news.state || (state && news.state === "queued"))
+        if (state === "stopped" || state === heard.state || (state && heard.state === "queued"))
           return;
-        const status = asSeenBy(ticket, news);
+        const status = asSeenBy(ticket, heard);
         state = status.state;
         onChange?.(status);
         if (isPending(state)) return;
@@ -172,9 +155,9 @@ export class JobQueue {
       };
       const poll = (): void =>
         void this.status(ticket).then(report, (error: Error) => isOutage(error) || fail(error));
-      const timer = setInterval(poll, POLL_MS);
+      const timer = setInterval(poll, pollMs);
       signal.addEventListener("abort", abort);
-      for (const topic of topics) this.#news.on(topic, report);
+      for (const topic of topics) news.on(topic, report);
       poll();
     });
   }
@@ -183,62 +166,38 @@ export class JobQueue {
   async cancel(ticket: Ticket): Promise<Status> {
     const status = await this.status(ticket);
     if ("outcome" in ticket || !isPending(status.state)) return status;
+    const { id, build, fingerprint } = ticket;
     const isAbandoned = await this.#tickets.leave(ticket);
     // BullMQ removes only a build that is not running; the message stops one that is.
-    const isRemoved =
-      isAbandoned && (await this.#lane(ticket.fingerprint).queue.remove(ticket.build)) === 1;
-    if (isRemoved) await this.#parcels.discard(ticket.build);
-    const message: Cancellation = {
-      job: ticket.id,
-      ...(isAbandoned && { abandoned: ticket.build }),
-    };
-    await this.#redis.commands.publish(CANCELLATIONS, JSON.stringify(message));
+    const isRemoved = isAbandoned && (await this.#queues.get(fingerprint).remove(build)) === 1;
+    const message: Cancellation = { job: id, ...(isAbandoned && { abandoned: build }) };
+    await this.#redis.publish(CANCELLATIONS, JSON.stringify(message));
+    if (isAbandoned) await this.#backlog.release(build, "withdrawn");
+    if (isRemoved) await this.#spool.discard(build);
     return { state: "cancelled" };
   }
 
-  /** Connects ahead of the first job. */
-  async prepare(fingerprint: string): Promise<void> {
-    const { queue, events } = this.#lane(fingerprint);
-    await Promise.all([queue.waitUntilReady(), events.waitUntilReady()]);
+  async load(): Promise<Load> {
+    let [waiting, running] = [0, 0];
+    for (const fingerprint of await this.#redis.smembers(QUEUES)) {
+      const queue = this.#queues.get(fingerprint);
+      waiting += await queue.getJobCountByTypes("waiting", "prioritized", "delayed");
+      running += await queue.getActiveCount();
+    }
+    return { waiting, running };
   }
 
-  async close(): Promise<void> {
-    await Promise.all(
-      [...this.#lanes.values()].flatMap(({ queue, events }) => [queue.close(), events.close()]),
-    );
-  }
-
-  #lane(fingerprint: string): Lane {
-    const known = this.#lanes.get(fingerprint);
-    if (known) return known;
-    const name = queueName(fingerprint);
-    const lane: Lane = {
-      queue: new Queue(name, { connection: this.#redis.commands, prefix: PREFIX }),
-      // From "now" it would miss a job that ends while it connects.
-      events: new QueueEvents(name, {
-        connection: this.#redis.listener,
-        prefix: PREFIX,
-        lastEventId: "0-0",
-      }),
-    };
-    const tell = (build: string, status: Status): void =>
-      void this.#news.emit(`build ${build}`, status);
-    lane.events.on("active", ({ jobId }) => tell(jobId, { state: "running" }));
-    lane.events.on("failed", ({ jobId }) => tell(jobId, { state: "failed" }));
-    lane.events.on("completed", ({ jobId, returnvalue }) =>
-      tell(jobId, { state: "done", outcome: returnvalue }),
-    );
-    // These repeat connection faults, which each request reports for itself.
-    lane.events.on("error", () => {});
-    lane.queue.on("error", () => {});
-    this.#lanes.set(fingerprint, lane);
-    return lane;
+  mendBacklog(): Promise<void> {
+    return this.#backlog.mend(async ({ build, fingerprint }) => {
+      const state = await this.#queues.get(fingerprint).getJobState(build);
+      return state !== "completed" && state !== "failed" && state !== "unknown";
+    });
   }
 }
 
 /** To a job that joined another's build, the result is as good as cached. */
 function asSeenBy(ticket: Ticket, status: Status): Status {
-  const hasJoined = "build" in ticket && ticket.build !== ticket.id;
+  const hasJoined = "build" in ticket && !ticket.build.startsWith(ticket.id);
   return status.state === "done" && hasJoined
     ? { ...status, outcome: { ...status.outcome, cached: true } }
     : status;

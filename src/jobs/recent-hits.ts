@@ -34,9 +34,4 @@ export class RecentHits {
     const ticket = { id: `${id}_${++known.repeats}`, owner, emit, artifactName, outcome };
     return { ticket, content: known.hit.content };
   }
-
-  /** What an answer from here has promised must be there, whatever has happened to the disk since. */
-  content(hash: string): Buffer | undefined {
-    return this.#hits.find(({ hit }) => hit.ticket.outcome.blob?.sha256 === hash)?.hit.content;
-  }
 }

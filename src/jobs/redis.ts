@@ -7,6 +7,18 @@ import type { DataFolder } from "../store/data-folder.ts";
 export const SOCKET_NAME = "redis.sock";
 export const PREFIX = "kiln";
 
+/**
+ * A killed process's job is taken up once its lock has run out and two checks have noticed. Kiln
+ * counts for itself how often that has happened.
+ */
+export const STALLS = {
+  lockDuration: 6000,
+  lockRenewTime: 2000,
+  stalledInterval: 1000,
+  maxStalledCount: 1_000_000,
+  runRetryDelay: 500,
+};
+
 export class RedisError extends Error {}
 
 /** A socket's path may be only 107 bytes long, so the private one is reached through its folder's handle. */
@@ -29,9 +41,16 @@ export function openRedis(address: string, manner: keyof typeof MANNERS): Redis 
 }
 
 /** Whether an impatient connection failed because Redis is away, frozen or still loading. */
-export function isOutage({ name, message }: Error): boolean {
-  const said = /^(Stream isn't writeable|Connection is closed|Command timed out|LOADING )/;
-  return name === "MaxRetriesPerRequestError" || said.test(message);
+export function isOutage(error: Error): boolean {
+  const { name, message } = error;
+  const said =
+    /^(Stream isn't writeable|Connection is closed|Command timed out|LOADING |READONLY )/;
+  return error instanceof RedisError || name === "MaxRetriesPerRequestError" || said.test(message);
+}
+
+/** Redis refuses to write while it cannot save, or has used up its memory. */
+export function isRedisFull({ message }: Error): boolean {
+  return /\b(MISCONF|OOM command not allowed)\b/.test(message);
 }
 
 export function whenReady(redis: Redis, patienceMs: number): Promise<Redis> {

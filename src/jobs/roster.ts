@@ -1,31 +1,40 @@
-// Which workers are alive, and with which toolchain. Each toolchain has a queue of its own, and the
-// API builds cache keys from the fingerprints that it finds here, so it needs no tools itself.
+// Which workers are alive, and with which tools. Equal workers share a queue, and the API builds
+// cache keys from what it finds here, so it needs no tools itself.
 
 import type { Redis } from "ioredis";
 import type { Accounting } from "../sandbox/runner.ts";
+import type { Needs } from "./contract.ts";
 import { PREFIX } from "./redis.ts";
 
-export interface WorkerCard {
-  readonly id: string;
+export interface Place {
+  /** Names the queue, and covers the toolchain and the versions of all languages. */
   readonly fingerprint: string;
+  /** What the keys of its cache begin with. */
+  readonly toolchain: string;
+}
+
+export interface WorkerCard extends Place {
+  readonly id: string;
+  readonly slots: number;
   readonly accounting: Accounting;
   /** The version of each language's tool, by its id, for those that it has. */
   readonly versions: Readonly<Record<string, string>>;
 }
 
-/** The ids of the languages that a job runs, with the submitter's first. */
-export type Needs = readonly string[];
-
 export const HEARTBEAT_MS = 1000;
-const SILENT_MS = 8000;
+const SILENT_MS = 5000;
+/** For this long, a language whose workers have all gone is taken to be on its way back. */
+export const MISSED_MS = 600_000;
+/** Takes jobs until the first worker joins, which then adopts that queue. */
+const UNASSIGNED: Place = { fingerprint: "unassigned", toolchain: "unassigned" };
 /** Cards, scored by the time of their latest heartbeat on Redis's own clock. */
 const WORKERS = `${PREFIX}:workers`;
 /** The fingerprints whose queues may hold jobs. */
 export const QUEUES = `${PREFIX}:queues`;
 
 async function now(redis: Redis): Promise<number> {
-  const [seconds] = await redis.time();
-  return Number(seconds) * 1000;
+  const [seconds, micros] = await redis.time();
+  return Number(seconds) * 1000 + Number(micros) / 1000;
 }
 
 export async function announce(redis: Redis, card: WorkerCard): Promise<void> {
@@ -46,15 +55,19 @@ export async function liveWorkers(redis: Redis): Promise<WorkerCard[]> {
   // A worker of another release may have left a card of another shape.
   const parsed = cards
     .map((card) => JSON.parse(card) as WorkerCard)
-    .filter(({ versions }) => versions);
+    .filter(({ toolchain }) => toolchain);
   return parsed.sort((a, b) => a.fingerprint.localeCompare(b.fingerprint));
+}
+
+export function canDo({ versions }: WorkerCard, needs: Needs): boolean {
+  return needs.every((language) => Object.hasOwn(versions, language));
 }
 
 /** The API's view of the roster, kept fresh so that a request need not ask Redis. */
 export class Roster {
   workers: readonly WorkerCard[] = [];
-  /** Stands for a toolchain until a worker joins, which then adopts that queue. */
-  #lastSeen = "unassigned";
+  /** A card for each queue that has lately had a worker. */
+  readonly #seen = new Map<string, { readonly card: WorkerCard; readonly at: number }>();
   readonly #redis: Redis;
   readonly #timer: NodeJS.Timeout;
 
@@ -66,23 +79,33 @@ export class Roster {
 
   async refresh(): Promise<readonly WorkerCard[]> {
     this.workers = await liveWorkers(this.#redis);
-    this.#lastSeen = this.workers[0]?.fingerprint ?? this.#lastSeen;
+    for (const card of this.workers) this.#seen.set(card.fingerprint, { card, at: Date.now() });
+    for (const [fingerprint, { at }] of this.#seen) {
+      if (this.workers.length > 0 && Date.now() - at > MISSED_MS) this.#seen.delete(fingerprint);
+    }
     return this.workers;
   }
 
   versionOf(language: string): string | undefined {
-    return this.workers.find(({ versions }) => versions[language] !== undefined)?.versions[
-      language
-    ];
+    return this.#ableTo([language])[0]?.versions[language];
   }
 
-  /** Equal requests go to the same toolchain, and each gets a share that fits its workers. */
-  fingerprintFor(digest: string): string {
-    const index = Number.parseInt(digest.slice(0, 8), 16) % this.workers.length;
-    return this.workers[index]?.fingerprint ?? this.#lastSeen;
+  /** Equal requests go to the same queue, and each gets a share that fits its slots. */
+  placeFor(needs: Needs, digest: string): Place | undefined {
+    if (this.#seen.size === 0) return UNASSIGNED;
+    const able = this.#ableTo(needs);
+    let slot =
+      Number.parseInt(digest.slice(0, 8), 16) % able.reduce((sum, { slots }) => sum + slots, 0);
+    return able.find(({ slots }) => (slot -= slots) < 0);
   }
 
   close(): void {
     clearInterval(this.#timer);
+  }
+
+  #ableTo(needs: Needs): WorkerCard[] {
+    const live = this.workers.filter((card) => canDo(card, needs));
+    if (live.length > 0) return live;
+    return [...this.#seen.values()].map(({ card }) => card).filter((card) => canDo(card, needs));
   }
 }

@@ -10,6 +10,7 @@ import type { Submission } from "../judge/submission.ts";
 import type { Summary } from "../judge/summary.ts";
 import type { InputFile } from "../sandbox/staging.ts";
 import type { ProblemStore, Published } from "../store/problems.ts";
+import type { Needs } from "./contract.ts";
 
 export interface RunTask {
   readonly kind: "run";
@@ -33,6 +34,7 @@ export interface GradeTask {
 /** Proves a stored revision, finds its time limit, and gives it its name. */
 export interface PublishTask extends Published {
   readonly kind: "publish";
+  readonly needs?: Needs | undefined;
 }
 
 export interface CodecTask extends CodecRequest {
@@ -47,6 +49,8 @@ export type Task = RunTask | BatchTask | CodecTask | GradeTask | PublishTask;
 
 export interface ProblemRecord extends Published {
   readonly uploadedAt: string;
+  /** The languages that grading may run besides the submitter's. */
+  readonly needs?: Needs | undefined;
   readonly settlement: Settlement;
   readonly summary: Summary;
   readonly notes: readonly string[];

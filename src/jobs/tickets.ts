@@ -4,11 +4,14 @@ import type { Redis } from "ioredis";
 import type { Emit } from "../build/request.ts";
 import type { BuildOutcome } from "./contract.ts";
 import { PREFIX } from "./redis.ts";
+import { QUEUES } from "./roster.ts";
 import type { Task } from "./tasks.ts";
 
 interface Owned {
   readonly id: string;
   readonly owner: string;
+  /** A digest of the request, if the client chose the id, and so may send it again. */
+  readonly sent?: string | undefined;
 }
 
 export interface AskedBuild extends Owned {
@@ -43,12 +46,20 @@ export interface Answer {
 // A build's counter says how many jobs wait for it. Once that has fallen to zero nobody may join,
 // so a cancellation can never reach a job that came later.
 const JOIN = `
-  if redis.call("GET", KEYS[2]) == "0" then return 0 end
+  local earlier = redis.call("HGET", KEYS[1], "ticket")
+  if earlier then return earlier end
+  if redis.call("GET", KEYS[2]) == "0" then return nil end
+  redis.call("SADD", KEYS[3], ARGV[3])
   redis.call("INCR", KEYS[2])
   redis.call("HSET", KEYS[1], "ticket", ARGV[1])
   redis.call("EXPIRE", KEYS[1], ARGV[2])
   redis.call("EXPIRE", KEYS[2], ARGV[2])
-  return 1`;
+  return ARGV[1]`;
+const SAVE = `
+  if redis.call("HSETNX", KEYS[1], "ticket", ARGV[1]) == 1 then redis.call("EXPIRE", KEYS[1], ARGV[2]) end
+  return redis.call("HGET", KEYS[1], "ticket")`;
+// Without the check, a job that has just expired would come back, and stay for ever.
+const NOTE = `if redis.call("EXISTS", KEYS[1]) == 1 then redis.call("HSET", KEYS[1], ARGV[1], ARGV[2]) end`;
 const LEAVE = `
   if redis.call("EXISTS", KEYS[1], KEYS[2]) < 2 then return -1 end
   if redis.call("HSETNX", KEYS[1], "cancelled", 1) == 0 then return -1 end
@@ -67,12 +78,12 @@ export class Tickets {
     this.#keepSeconds = keepSeconds;
   }
 
-  /** False if the build has been abandoned. */
-  async join(ticket: QueuedTicket): Promise<boolean> {
-    const keys = [jobKey(ticket.id), waitingKey(ticket.build)];
-    return (
-      (await this.#redis.eval(JOIN, 2, ...keys, JSON.stringify(ticket), this.#keepSeconds)) === 1
-    );
+  /** Gives the ticket that has the id, which may be an earlier one, or nothing if the build was abandoned. */
+  async join(ticket: QueuedTicket): Promise<Ticket | undefined> {
+    const keys = [jobKey(ticket.id), waitingKey(ticket.build), QUEUES];
+    const args = [JSON.stringify(ticket), this.#keepSeconds, ticket.fingerprint];
+    const json = (await this.#redis.eval(JOIN, 3, ...keys, ...args)) as string | null;
+    return json ? (JSON.parse(json) as Ticket) : undefined;
   }
 
   /** Marks the job as cancelled. True if it was the last to wait for its build. */
@@ -80,17 +91,31 @@ export class Tickets {
     return (await this.#redis.eval(LEAVE, 2, jobKey(id), waitingKey(build))) === 0;
   }
 
-  async save(receipt: Receipt): Promise<void> {
-    const key = jobKey(receipt.id);
-    await Promise.all([
-      this.#redis.hset(key, "ticket", JSON.stringify(receipt)),
-      this.#redis.expire(key, this.#keepSeconds),
-    ]);
+  /** Gives the ticket that has the id, which may be an earlier one. */
+  async save(receipt: Receipt): Promise<Ticket> {
+    const json = JSON.stringify(receipt);
+    const saved = (await this.#redis.eval(
+      SAVE,
+      1,
+      jobKey(receipt.id),
+      json,
+      this.#keepSeconds,
+    )) as string;
+    return saved === json ? receipt : (JSON.parse(saved) as Ticket);
   }
 
-  async find(id: string): Promise<Ticket | undefined> {
-    const json = await this.#redis.hget(jobKey(id), "ticket");
-    return json ? (JSON.parse(json) as Ticket) : undefined;
+  /** A note expires with its job. */
+  async putNote(id: string, name: string, note: object): Promise<void> {
+    await this.#redis.eval(NOTE, 1, jobKey(id), name, JSON.stringify(note));
+  }
+
+  async note<Note>(id: string, name: string): Promise<Note | undefined> {
+    const json = await this.#redis.hget(jobKey(id), name);
+    return json ? (JSON.parse(json) as Note) : undefined;
+  }
+
+  find(id: string): Promise<Ticket | undefined> {
+    return this.note(id, "ticket");
   }
 
   async isCancelled(id: string): Promise<boolean> {

@@ -31,7 +31,7 @@ export interface GradeOptions {
   readonly reveals: boolean;
   readonly stopsOnFailure?: boolean | undefined;
   readonly signal?: AbortSignal | undefined;
-  /** Hears of each test as it ends. One that ends ahead of an earlier failure may yet count as skipped. */
+  /** Hears of the tests in their order, each as the result will have it. */
   readonly onTest?: ((result: TestResult) => void) | undefined;
 }
 

@@ -47,12 +47,15 @@ export function runTests(
   const runTest = (test: Test, group: string, stop: AbortSignal): Promise<Tally> =>
     turn(async () => {
       stop.throwIfAborted();
-      const tally = ofTest(await tryTest(test, stop), group);
-      for (const result of tally.tests) onTest?.(result);
-      return tally;
+      return ofTest(await tryTest(test, stop), group);
     });
 
-  async function runGroup(group: Group, outer: AbortSignal | undefined): Promise<Tally> {
+  /** `isDue` resolves once nothing earlier can have the group skipped, and only then are its tests told. */
+  async function runGroup(
+    group: Group,
+    outer: AbortSignal | undefined,
+    isDue: Promise<unknown>,
+  ): Promise<Tally> {
     for (const name of group.requires ?? []) {
       if ((await started.get(name))?.verdict !== "accepted") return skipped(group, "");
     }
@@ -61,20 +64,23 @@ export function runTests(
     const abort = (): void => stop.abort();
     setMaxListeners(0, stop.signal);
     outer?.addEventListener("abort", abort);
-    const pending = group.members.map((member) => {
-      const tally = isGroup(member)
-        ? runGroup(member, stop.signal)
-        : runTest(member, group.name, stop.signal);
-      if (isGroup(member)) started.set(member.name, tally);
+    const reach: (() => void)[] = [];
+    const pending = group.members.map((member, index) => {
+      if (!isGroup(member)) return runTest(member, group.name, stop.signal);
+      const isReached = new Promise<void>((resolve) => (reach[index] = resolve));
+      const tally = runGroup(member, stop.signal, Promise.all([isDue, isReached]));
+      started.set(member.name, tally);
       return tally;
     });
     const settled = Promise.allSettled(pending);
     try {
       const tallies: Tally[] = [];
       for (const [index, member] of group.members.entries()) {
+        if (!stop.signal.aborted) reach[index]?.();
         const tally = stop.signal.aborted
           ? skipped(member, group.name)
           : await (pending[index] as Promise<Tally>);
+        if (onTest && !isGroup(member)) void isDue.then(() => tally.tests.forEach(onTest));
         const counts = !(isGroup(member) && member.isIgnored);
         const mayStop = group.stopsOnFailure || (stopsOnFailure && !group.acceptsIfAny);
         if (mayStop && counts && tally.verdict !== "accepted") abort();
@@ -88,7 +94,7 @@ export function runTests(
       await settled;
     }
   }
-  return runGroup(root, signal);
+  return runGroup(root, signal, Promise.resolve());
 }
 
 export function skipped(member: Test | Group, parent = ""): Tally {

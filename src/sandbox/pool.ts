@@ -32,6 +32,10 @@ export class SandboxPool {
     this.#capacity = capacity;
   }
 
+  get waiting(): number {
+    return this.#waiting.length;
+  }
+
   prepare(spec: SandboxSpec): void {
     if (this.#capacity === 0) return;
     this.#keep({ id: spec.id, sandbox: Sandbox.start(spec).catch(() => undefined) });

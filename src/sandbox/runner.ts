@@ -102,6 +102,10 @@ export class Runner {
     });
   }
 
+  get waiting(): number {
+    return this.#idle.length;
+  }
+
   async close(): Promise<void> {
     await this.#accounting?.catch(() => {});
     this.#capacity = 0;

@@ -11,10 +11,12 @@ export class DataFolderError extends Error {}
 export interface DataFolder {
   /** Evicts, and may be deleted at any time. */
   readonly cache: string;
-  /** Never evicted, and never served by hash. */
-  readonly kept: string;
-  /** The large sources of jobs that have not finished. */
-  readonly spool: string;
+  /** The object store, unless that is a bucket. */
+  readonly root: string;
+  /** Problems from a bucket. They may be deleted while no job runs. */
+  readonly copies: string;
+  /** A worker touches it while it is well. */
+  readonly heartbeat: string;
   readonly redis: string;
 }
 
@@ -42,8 +44,8 @@ export function openDataFolder(root: string): DataFolder {
       `the data folder ${root} has format ${format}, and this Kiln reads format ${FORMAT}; upgrade Kiln, or set KILN_DATA_DIR to another`,
     );
   }
-  const [cache, kept, spool, redis] = ["cache", "kept", "spool", "redis"].map((name) =>
+  const [cache, copies, heartbeat, redis] = ["cache", "copies", "heartbeat", "redis"].map((name) =>
     join(root, name),
   );
-  return { cache, kept, spool, redis } as DataFolder;
+  return { root, cache, copies, heartbeat, redis } as DataFolder;
 }

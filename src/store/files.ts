@@ -26,9 +26,18 @@ export function readIfPresent(path: string): Buffer | undefined {
   }
 }
 
+export function isDiskFull(error: unknown): boolean {
+  const { code } = error as NodeJS.ErrnoException;
+  return code === "ENOSPC" || code === "EDQUOT";
+}
+
+export function temporaryFor(path: string): string {
+  return `${path}.${randomUUID()}.tmp`;
+}
+
 /** Readers see all of the content or none of it. With `flush`, so do those after a power cut. */
 export function writeAtomically(path: string, content: Uint8Array | string, flush = false): void {
-  const temporary = `${path}.${randomUUID()}.tmp`;
+  const temporary = temporaryFor(path);
   const folder = dirname(path);
   if (!fs.existsSync(folder)) fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
   try {

@@ -1,20 +1,26 @@
-// API keys. Each is one file, named by the hash of its secret, so a change takes effect at once in
-// every process and needs no lock. A secret is 256 random bits, so a fast hash is enough.
+// API keys. Each is one object, named by the hash of its secret, so a change holds in every process
+// and needs no lock. A secret that Kiln makes is 256 random bits, so a fast hash is enough.
 
 import { randomBytes, randomUUID } from "node:crypto";
-import { readdirSync, rmSync } from "node:fs";
-import { join } from "node:path";
-import type { DataFolder } from "./data-folder.ts";
-import { isPresent, readIfPresent, writeAtomically } from "./files.ts";
+import { setTimeout as sleep } from "node:timers/promises";
 import { sha256 } from "./hash.ts";
+import { KEPT, namesIn, type ObjectStore } from "./objects.ts";
+import type { Role } from "./roles.ts";
 
-/** Less than `kiln keys` takes to exit, so a change holds by the time that it is reported. */
-const FRESH_MS = 2;
+/** For how long a server trusts what it has read. A change is reported only once that has passed. */
+const FRESH_MS = { local: 20, remote: 500 };
+const FOLDER = `${KEPT}/keys`;
+/** A bucket has no empty folders. */
+const MARKER = `${FOLDER}/required`;
 
-export const ROLES = ["submitter", "admin"] as const;
-export type Role = (typeof ROLES)[number];
+export interface KeyLimits {
+  /** Submissions in a minute. */
+  readonly rate?: number | undefined;
+  /** Jobs that are queued or running. */
+  readonly jobs?: number | undefined;
+}
 
-export interface Key {
+export interface Key extends KeyLimits {
   /** Owns jobs and artifacts. A new key of the same name has another. */
   readonly id: string;
   readonly name: string;
@@ -22,74 +28,87 @@ export interface Key {
   readonly createdAt: string;
 }
 
+export function newSecret(): string {
+  return `kiln_${randomBytes(32).toString("base64url")}`;
+}
+
 export class KeyStore {
-  readonly #folder: string;
+  readonly #store: ObjectStore;
+  readonly #freshMs: number;
   /** What was read in the last moment, as a busy server asks thousands of times a second. */
-  readonly #justRead = new Map<string, unknown>();
+  readonly #justRead = new Map<string | undefined, Promise<unknown>>();
   #readSince = 0;
 
-  constructor(data: DataFolder) {
-    this.#folder = join(data.kept, "keys");
+  constructor(store: ObjectStore) {
+    this.#store = store;
+    this.#freshMs = store.isRemote ? FRESH_MS.remote : FRESH_MS.local;
   }
 
   /** True from the first key on: revoking the last key must not open the server to everyone. */
-  get required(): boolean {
-    return this.#fresh(this.#folder, isPresent);
+  areRequired(): Promise<boolean> {
+    return this.#fresh(undefined, () => this.#store.hasFolder(FOLDER));
   }
 
-  /** Gives the secret, which is not stored and cannot be had again. */
-  add(name: string, role: Role): string {
-    const secret = `kiln_${randomBytes(32).toString("base64url")}`;
-    const key: Key = {
-      id: randomUUID().slice(-12),
-      name,
-      role,
-      createdAt: new Date().toISOString(),
-    };
-    writeAtomically(this.#pathOf(secret), JSON.stringify(key), true);
-    return secret;
+  find(secret: string): Promise<Key | undefined> {
+    return this.#fresh(secret, () => this.#read(placeOf(secret)));
   }
 
-  find(secret: string): Key | undefined {
-    return this.#fresh(this.#pathOf(secret), read);
+  /** The secret is not stored, and cannot be had again. */
+  async add(secret: string, facts: Omit<Key, "id" | "createdAt">): Promise<void> {
+    const key: Key = { id: randomUUID().slice(-12), ...facts, createdAt: new Date().toISOString() };
+    await this.#change(() => this.#store.put(placeOf(secret), JSON.stringify(key)));
   }
 
-  list(): Key[] {
-    const keys = this.#paths().flatMap((path) => read(path) ?? []);
+  async list(): Promise<Key[]> {
+    const keys = [...(await this.#all()).values()];
     return keys.sort((a, b) => a.createdAt.localeCompare(b.createdAt));
   }
 
-  revoke(id: string): void {
-    for (const path of this.#paths()) if (read(path)?.id === id) rmSync(path);
+  async revoke(id: string): Promise<void> {
+    for (const [place, key] of await this.#all()) {
+      if (key.id === id) await this.#change(() => this.#store.remove(place));
+    }
   }
 
-  #fresh<T>(path: string, look: (path: string) => T): T {
+  async #change(work: () => Promise<void>): Promise<void> {
+    await this.#store.put(MARKER, "\n");
+    await work();
+    await sleep(this.#freshMs + 1);
+  }
+
+  #fresh<T>(name: string | undefined, look: () => Promise<T>): Promise<T> {
     const now = performance.now();
-    if (now - this.#readSince > FRESH_MS) {
+    if (now - this.#readSince > this.#freshMs) {
       this.#justRead.clear();
       this.#readSince = now;
     }
-    if (!this.#justRead.has(path)) this.#justRead.set(path, look(path));
-    return this.#justRead.get(path) as T;
+    const read = (this.#justRead.get(name) as Promise<T> | undefined) ?? look();
+    this.#justRead.set(name, read);
+    return read;
   }
 
-  #paths(): string[] {
-    const names = isPresent(this.#folder) ? readdirSync(this.#folder) : [];
-    return names.filter((name) => name.endsWith(".json")).map((name) => join(this.#folder, name));
+  async #all(): Promise<Map<string, Key>> {
+    const all = new Map<string, Key>();
+    for (const name of await namesIn(this.#store, FOLDER)) {
+      const place = `${FOLDER}/${name}`;
+      const key = name.endsWith(".json") && (await this.#read(place));
+      if (key) all.set(place, key);
+    }
+    return all;
   }
 
-  #pathOf(secret: string): string {
-    return `${this.#folder}/${sha256(secret)}.json`;
+  /** A damaged key lets nobody in, and must not keep the others from being listed or revoked. */
+  async #read(place: string): Promise<Key | undefined> {
+    const content = await this.#store.get(place);
+    try {
+      return content && (JSON.parse(content.toString()) as Key);
+    } catch {
+      process.emitWarning(`the key in ${place} is damaged, and is ignored`);
+      return undefined;
+    }
   }
 }
 
-/** A damaged key lets nobody in, and must not keep the others from being listed or revoked. */
-function read(path: string): Key | undefined {
-  const content = readIfPresent(path);
-  try {
-    return content && (JSON.parse(content.toString()) as Key);
-  } catch {
-    process.emitWarning(`the key in ${path} is damaged, and is ignored`);
-    return undefined;
-  }
+function placeOf(secret: string): string {
+  return `${FOLDER}/${sha256(secret)}.json`;
 }

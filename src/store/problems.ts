@@ -3,13 +3,10 @@
 // A revision is one file: eight hexadecimal digits that give the length of an index, the index as
 // JSON, and then the files' bytes. Its name is the hash of the index.
 
-import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
-import { mkdir, open, rename, rm, writeFile } from "node:fs/promises";
-import { join } from "node:path";
-import type { DataFolder } from "./data-folder.ts";
-import { isPresent, readIfPresent, writeAtomically } from "./files.ts";
+import pLimit from "p-limit";
 import { sha256 } from "./hash.ts";
+import { KEPT, namesIn, type ObjectStore, removeOlderThan } from "./objects.ts";
 
 export const PROBLEM_NAME = /^[A-Za-z0-9][\w.-]{0,63}$/;
 
@@ -28,14 +25,17 @@ export interface Published {
 type Index = [name: string, sha256: string, offset: number, size: number][];
 
 const LENGTH_DIGITS = 8;
+const READS_AT_ONCE = 16;
+const NAMES = `${KEPT}/problems`;
+const REVISIONS = `${KEPT}/revisions`;
+/** An object here says by its age when a revision lost its name. */
+const RETIRED = `${KEPT}/retired`;
 
 export class ProblemStore<Entry extends Published> {
-  readonly #names: string;
-  readonly #revisions: string;
+  readonly #store: ObjectStore;
 
-  constructor(data: DataFolder) {
-    this.#names = join(data.kept, "problems");
-    this.#revisions = join(data.kept, "revisions");
+  constructor(store: ObjectStore) {
+    this.#store = store;
   }
 
   async addRevision(files: ReadonlyMap<string, StoredFile>): Promise<string> {
@@ -53,27 +53,25 @@ export class ProblemStore<Entry extends Published> {
     });
     const json = Buffer.from(JSON.stringify(index));
     const revision = sha256(json);
-    const temporary = `${this.#pathOf(revision)}.${randomUUID()}.tmp`;
-    await mkdir(this.#revisions, { recursive: true, mode: 0o700 });
-    try {
-      const length = json.length.toString(16).padStart(LENGTH_DIGITS, "0");
-      await writeFile(temporary, [length, json, ...contents], { mode: 0o600 });
-      const handle = await open(temporary);
-      await handle.sync().finally(() => handle.close());
-      await rename(temporary, this.#pathOf(revision));
-    } finally {
-      await rm(temporary, { force: true });
-    }
+    const length = Buffer.from(json.length.toString(16).padStart(LENGTH_DIGITS, "0"));
+    await this.#store.put(placeOfRevision(revision), Buffer.concat([length, json, ...contents]));
     return revision;
   }
 
+  /** Brings a revision to this machine, and keeps it there for a job. */
+  fetch(revision: string): Promise<string> {
+    return this.#store.localFile(placeOfRevision(revision));
+  }
+
   /** Every read is checked, so that damage can never become a verdict. */
-  filesOf(revision: string): Map<string, StoredFile> {
-    const path = this.#pathOf(revision);
+  async filesOf(revision: string): Promise<Map<string, StoredFile>> {
+    const path = await this.fetch(revision);
     const checked = (offset: number, size: number, hash: string): Buffer => {
       const bytes = readPart(path, offset, size);
-      if (sha256(bytes) !== hash) throw new Error(`${path} is damaged; upload the problem again`);
-      return bytes;
+      if (sha256(bytes) === hash) return bytes;
+      // It is only a copy, and the job's next attempt fetches it again.
+      if (this.#store.isRemote) fs.rmSync(path, { force: true });
+      throw new Error(`${path} is damaged; upload the problem again`);
     };
     const length = Number.parseInt(readPart(path, 0, LENGTH_DIGITS).toString(), 16) || 0;
     const index = JSON.parse(checked(LENGTH_DIGITS, length, revision).toString()) as Index;
@@ -86,51 +84,54 @@ export class ProblemStore<Entry extends Published> {
     );
   }
 
-  find(name: string): Entry | undefined {
-    const content = PROBLEM_NAME.test(name) ? readIfPresent(this.#recordOf(name)) : undefined;
+  async find(name: string): Promise<Entry | undefined> {
+    const content = PROBLEM_NAME.test(name) ? await this.#store.get(placeOfName(name)) : undefined;
     return content && (JSON.parse(content.toString()) as Entry);
   }
 
-  list(): Entry[] {
-    const names = isPresent(this.#names) ? fs.readdirSync(this.#names).sort() : [];
-    return names.flatMap((file) => (file.endsWith(".json") && this.find(file.slice(0, -5))) || []);
+  async list(): Promise<Entry[]> {
+    const files = (await namesIn(this.#store, NAMES)).filter((file) => file.endsWith(".json"));
+    const entries = await pLimit(READS_AT_ONCE).map(files, (file) => this.find(file.slice(0, -5)));
+    return entries.filter((entry) => entry !== undefined);
   }
 
-  publish(record: Entry): void {
-    this.#retire(record.name);
-    writeAtomically(this.#recordOf(record.name), JSON.stringify(record), true);
+  async publish(record: Entry): Promise<void> {
+    await this.#retire(record.name);
+    await this.#store.put(placeOfName(record.name), JSON.stringify(record));
   }
 
-  remove(name: string): void {
-    this.#retire(name);
-    fs.rmSync(this.#recordOf(name), { force: true });
+  async remove(name: string): Promise<void> {
+    await this.#retire(name);
+    await this.#store.remove(placeOfName(name));
   }
 
   /** A revision that has lost its name stays for as long as a job may still need it. */
-  discardRetired(olderThanSeconds: number): void {
-    const named = new Set(this.list().map(({ revision }) => revision));
-    for (const file of isPresent(this.#revisions) ? fs.readdirSync(this.#revisions) : []) {
-      const path = join(this.#revisions, file);
-      const age = Date.now() - (fs.statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0);
-      if (!named.has(file) && age > 1000 * olderThanSeconds) fs.rmSync(path, { force: true });
+  async discardRetired(olderThanSeconds: number): Promise<void> {
+    const oldest = Date.now() - 1000 * olderThanSeconds;
+    await removeOlderThan(this.#store, RETIRED, olderThanSeconds);
+    // In this order, a revision that loses its name meanwhile is in one of the two lists.
+    const named = (await this.list()).map(({ revision }) => revision);
+    const needed = new Set([...named, ...(await namesIn(this.#store, RETIRED))]);
+    for await (const { name, modifiedAt } of this.#store.list(REVISIONS)) {
+      if (!needed.has(name) && modifiedAt < oldest)
+        await this.#store.remove(`${REVISIONS}/${name}`);
     }
   }
 
-  #retire(name: string): void {
-    const revision = this.find(name)?.revision;
-    if (revision && isPresent(this.#pathOf(revision)))
-      fs.utimesSync(this.#pathOf(revision), new Date(), new Date());
+  async #retire(name: string): Promise<void> {
+    const revision = (await this.find(name))?.revision;
+    if (revision) await this.#store.put(`${RETIRED}/${revision}`, "\n");
   }
+}
 
-  #recordOf(name: string): string {
-    if (!PROBLEM_NAME.test(name)) throw new Error("that is no name for a problem");
-    return join(this.#names, `${name}.json`);
-  }
+function placeOfName(name: string): string {
+  if (!PROBLEM_NAME.test(name)) throw new Error("that is no name for a problem");
+  return `${NAMES}/${name}.json`;
+}
 
-  #pathOf(revision: string): string {
-    if (!/^[0-9a-f]{64}$/.test(revision)) throw new Error("a revision must be a SHA-256 hash");
-    return join(this.#revisions, revision);
-  }
+function placeOfRevision(revision: string): string {
+  if (!/^[0-9a-f]{64}$/.test(revision)) throw new Error("a revision must be a SHA-256 hash");
+  return `${REVISIONS}/${revision}`;
 }
 
 function readPart(path: string, offset: number, size: number): Buffer {

@@ -165,6 +165,10 @@ export class Tools {
     return this.slots(compile).catch(() => undefined);
   }
 
+  get waiting(): number {
+    return this.#pool.waiting;
+  }
+
   close(): Promise<void> {
     return this.#pool.close();
   }

@@ -19,7 +19,10 @@ const Readiness = Type.Object({
   }),
 });
 
-export function aboutRoutes(app: App, { service: { roster }, languages }: Dependencies): void {
+export function aboutRoutes(
+  app: App,
+  { service: { roster }, keys, languages }: Dependencies,
+): void {
   const { version: kilnVersion } = buildInfo();
   const describe = <T extends typeof Languages | typeof Health | typeof Readiness>(
     operationId: string,
@@ -57,10 +60,14 @@ export function aboutRoutes(app: App, { service: { roster }, languages }: Depend
 
   app.get("/healthz", describe("health", "The process is alive", Health), () => ({ status: "ok" }));
 
-  app.get("/readyz", describe("readiness", "Redis and a worker are there", Readiness), async () => {
-    const workers = await roster.refresh();
-    if (workers.length === 0) throw unavailable("no worker is running");
-    const methods = new Set(workers.map(({ accounting }) => accounting.method));
-    return { status: "ready", workers: workers.length, accounting: [...methods].join(", ") };
-  });
+  app.get(
+    "/readyz",
+    describe("readiness", "Redis, the store and a worker are there", Readiness),
+    async () => {
+      const [workers] = await Promise.all([roster.refresh(), keys.areRequired()]);
+      if (workers.length === 0) throw unavailable("no worker is running");
+      const methods = new Set(workers.map(({ accounting }) => accounting.method));
+      return { status: "ready", workers: workers.length, accounting: [...methods].join(", ") };
+    },
+  );
 }

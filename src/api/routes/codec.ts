@@ -5,7 +5,7 @@ import { decoded, decodedFiles } from "../bodies.ts";
 import { CodecFailure, DecodeBody, Decoded, EncodeBody, Encoded } from "../codec-schemas.ts";
 import type { App, Dependencies } from "../dependencies.ts";
 import { HttpError } from "../problems.ts";
-import { ACCEPTED, answer, PROBLEMS } from "../schemas.ts";
+import { ACCEPTED, answer, PROBLEMS, Problem } from "../schemas.ts";
 import { perform } from "../submitting.ts";
 
 type Sent = DecodeBody & EncodeBody;
@@ -18,7 +18,10 @@ function schemaFor(operationId: string, summary: string, body: TObject, result: 
     response: {
       200: answer("It succeeded.", { "application/json": result }),
       202: ACCEPTED,
-      422: answer("The data or the definition is at fault.", { "application/json": CodecFailure }),
+      422: answer("The data or the definition is at fault.", {
+        "application/json": CodecFailure,
+        "application/problem+json": Problem,
+      }),
       ...PROBLEMS,
     },
   };

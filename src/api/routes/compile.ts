@@ -1,11 +1,10 @@
 import { setImmediate as endOfTurn } from "node:timers/promises";
 import type { FastifyReply } from "fastify";
 import Type from "typebox";
-import { OUTPUTS, resolveRequest } from "../../build/request.ts";
+import { OUTPUTS } from "../../build/request.ts";
 import { renderDiagnostics } from "../../compiler/source/diagnostic.ts";
-import type { BuildOutcome } from "../../jobs/contract.ts";
-import type { Submission } from "../../jobs/job-queue.ts";
-import type { Answer, AskedBuild, Queued } from "../../jobs/tickets.ts";
+import type { Answer } from "../../jobs/tickets.ts";
+import { askerOf } from "../asking.ts";
 import { readProgram, tidyQuery } from "../bodies.ts";
 import type { App, Dependencies } from "../dependencies.ts";
 import { resultAsJson } from "../present.ts";
@@ -18,8 +17,9 @@ import {
   CompileQuery,
   CompileResult,
   PROBLEMS,
+  Problem,
 } from "../schemas.ts";
-import { accepted, checkServed, outcomeOf, prefersAsync } from "../submitting.ts";
+import { accepted, finishBuild, prefersAsync, startBuild } from "../submitting.ts";
 
 const schema = {
   summary: "Compile a program",
@@ -40,28 +40,14 @@ const schema = {
     422: answer("The program is wrong, or too much for a limit.", {
       "application/json": CompileResult,
       "text/plain": Type.String(),
+      "application/problem+json": Problem,
     }),
     ...PROBLEMS,
   },
 };
 
 export function compileRoute(app: App, dependencies: Dependencies): void {
-  const { service, languages } = dependencies;
-
-  function submit(submission: Submission): Promise<AskedBuild & Queued> {
-    checkServed(dependencies, [submission.request.language.id]);
-    return service.submit(submission);
-  }
-
-  async function build(submission: Submission, reply: FastifyReply): Promise<Answer> {
-    const ticket = await submit(submission);
-    const outcome = (await outcomeOf(dependencies, ticket, reply)) as BuildOutcome;
-    const content = await service.collect(ticket, outcome);
-    if (outcome.blob && !content)
-      throw new Error("the artifact is not in this server's data folder");
-    return { ticket: { ...ticket, outcome }, content };
-  }
-
+  const { languages } = dependencies;
   app.post<{ Querystring: CompileQuery }>(
     "/v1/compile",
     { schema, preValidation: tidyQuery },
@@ -87,15 +73,10 @@ export function compileRoute(app: App, dependencies: Dependencies): void {
         backendFlags: json?.backendFlags,
         listing: json?.listing,
       };
-      const submission = {
-        id: request.id,
-        owner: request.owner,
-        request: resolveRequest(files, options, languages),
-        options,
-      };
-      const hit = await service.fromCache(submission);
-      if (prefersAsync(request)) return accepted(reply, hit?.ticket ?? (await submit(submission)));
-      const finished = hit ?? (await build(submission, reply));
+      const asker = askerOf(request);
+      const { ticket, hit } = await startBuild(dependencies, asker, files, options);
+      if (prefersAsync(request)) return accepted(reply, ticket);
+      const finished = hit ?? (await finishBuild(dependencies, asker, ticket, reply));
       // Answers that leave together wake their clients once, which costs more than making one does.
       if (hit) await endOfTurn();
       reply.code(finished.content ? 200 : 422);

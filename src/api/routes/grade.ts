@@ -1,7 +1,9 @@
 import type { FastifyReply } from "fastify";
 import Type from "typebox";
-import { type ProgramOptions } from "../../build/request.ts";
+import { languageCalled, type ProgramOptions, resolveProgram } from "../../build/request.ts";
 import { quote } from "../../compiler/source/wording.ts";
+import type { Needs } from "../../jobs/contract.ts";
+import { languagesOf, needsOf, obtainable } from "../../jobs/needs.ts";
 import type { GradeTask } from "../../jobs/tasks.ts";
 import {
   type InlineChecker,
@@ -43,7 +45,7 @@ const schema = {
 };
 
 export function gradeRoute(app: App, dependencies: Dependencies): void {
-  const { languages, problems, keys } = dependencies;
+  const { languages, problems, service } = dependencies;
   app.post<{ Querystring: GradeQuery }>(
     "/v1/grade",
     { schema, preValidation: tidyQuery },
@@ -62,14 +64,18 @@ export function gradeRoute(app: App, dependencies: Dependencies): void {
         throw new HttpError(400, "a job's result is JSON; ask for a `report` only when waiting");
 
       let problem: GradeTask["problem"];
+      let chosen = languageCalled(options.language, languages);
+      let needs: Needs;
       if (name === undefined) {
         problem = inlineOf(json, options);
-        inlineProblem(problem);
+        needs = needsOf(inlineProblem(problem), languages);
+        chosen = resolveProgram(files, options, languages).language;
       } else {
         refuseOverrides({ ...json, ...options });
-        if (reveal) requireAdmin(request, keys);
-        const { revision, settlement } = findProblem(problems, name);
+        if (reveal) requireAdmin(request);
+        const { revision, settlement, needs: kept = [] } = await findProblem(problems, name);
         problem = { revision, settlement };
+        needs = [...(chosen ? [] : languagesOf(files, languages)), ...kept];
       }
       const submission = { files, language: options.language };
       const task = {
@@ -84,7 +90,7 @@ export function gradeRoute(app: App, dependencies: Dependencies): void {
         dependencies,
         reply,
         task,
-        [],
+        [...(chosen ? [chosen.id] : []), ...obtainable(needs, service.roster)],
         report &&
           ((result) => asReport(reply, report, name ?? "tests", files[0]?.name ?? "", result)),
       );
@@ -105,10 +111,10 @@ function asReport(
   name: string,
   json: Buffer,
 ): string {
-  const grade = JSON.parse(json.toString()) as Grade;
+  const { id, ...grade } = JSON.parse(json.toString()) as Grade & { id: string };
   reply
     .type(`${MEDIA_TYPES[format]}; charset=utf-8`)
-    .headers({ "kiln-job": reply.request.id, "kiln-verdict": grade.verdict });
+    .headers({ "kiln-job": id, "kiln-verdict": grade.verdict });
   return REPORTS[format]({ problem, entries: [{ name, grade }], isClass: false });
 }
 

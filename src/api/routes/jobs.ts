@@ -1,19 +1,15 @@
-import { PassThrough } from "node:stream";
 import type { FastifyReply } from "fastify";
 import Type from "typebox";
-import { isPending, type Status } from "../../jobs/job-queue.ts";
+import type { Status } from "../../jobs/job-queue.ts";
 import type { Ticket } from "../../jobs/tickets.ts";
 import type { App, Dependencies } from "../dependencies.ts";
+import { sendEvents } from "../job-events.ts";
 import { Job, JobParams } from "../job-schemas.ts";
 import { jobAsJson, noSuchJob } from "../present.ts";
 import { answer, PROBLEMS } from "../schemas.ts";
-import { whileWaiting } from "../waiting.ts";
 
-const KEEP_ALIVE_MS = 15_000;
-
-const JSON_TYPE = "application/json; charset=utf-8";
-
-export function jobRoutes(app: App, { service, stopping }: Dependencies): void {
+export function jobRoutes(app: App, dependencies: Dependencies): void {
+  const { service } = dependencies;
   const common = {
     params: JobParams,
     response: { 200: answer("The job.", { "application/json": Job }), ...PROBLEMS },
@@ -31,14 +27,22 @@ export function jobRoutes(app: App, { service, stopping }: Dependencies): void {
     return ticket;
   }
 
+  async function show(reply: FastifyReply, ticket: Ticket, status: Status): Promise<FastifyReply> {
+    const json = await jobAsJson(
+      service,
+      ticket,
+      status,
+      await service.callbacks.historyOf(ticket),
+    );
+    return reply.type("application/json; charset=utf-8").send(json);
+  }
+
   app.get<{ Params: { id: string } }>(
     "/v1/jobs/:id",
     { schema: { ...common, summary: "Look at a job", operationId: "getJob" } },
     async (request, reply: FastifyReply) => {
       const ticket = await find(request);
-      return reply
-        .type(JSON_TYPE)
-        .send(await jobAsJson(service, ticket, await service.queue.status(ticket)));
+      return show(reply, ticket, await service.queue.status(ticket));
     },
   );
 
@@ -50,15 +54,14 @@ export function jobRoutes(app: App, { service, stopping }: Dependencies): void {
   };
   app.delete("/v1/jobs/:id", { schema: cancelling }, async (request, reply: FastifyReply) => {
     const ticket = await find(request);
-    return reply
-      .type(JSON_TYPE)
-      .send(await jobAsJson(service, ticket, await service.queue.cancel(ticket)));
+    return show(reply, ticket, await service.queue.cancel(ticket));
   });
 
   const following = {
     summary: "Follow a job",
     description:
-      "An event for the present state and each later one, named after it, with the job as its data.",
+      "An event for the present state and each later one, named after it, with the job as its data. " +
+      "A grading that was submitted with `Prefer: respond-async` also has a `test` event for each test that ends while it runs.",
     operationId: "followJob",
     params: JobParams,
     response: {
@@ -66,36 +69,7 @@ export function jobRoutes(app: App, { service, stopping }: Dependencies): void {
       ...PROBLEMS,
     },
   };
-  app.get("/v1/jobs/:id/events", { schema: following }, async (request, reply) => {
-    const ticket = await find(request);
-    // A job that is gone gets its 404 or 410 before the stream starts.
-    const eventOf = async (status: Status): Promise<string> =>
-      `event: ${status.state}\ndata: ${await jobAsJson(service, ticket, status)}\n\n`;
-    const first = await service.queue.status(ticket);
-    const firstEvent = await eventOf(first);
-    reply.type("text/event-stream").header("cache-control", "no-store");
-    if (!isPending(first.state)) return reply.send(Buffer.from(firstEvent));
-
-    const stream = new PassThrough();
-    const keepAlive = setInterval(() => stream.write(":\n\n"), KEEP_ALIVE_MS);
-    const send = async (status: Status): Promise<void> => void stream.write(await eventOf(status));
-    const onChange = (status: Status): void => {
-      if (isPending(status.state)) void send(status);
-    };
-    const signal = whileWaiting(reply, stopping);
-    void service.queue
-      .follow(ticket, signal, onChange)
-      .then(send)
-      // The stream just ends, and a client that connects again learns why.
-      .catch(
-        (error: unknown) =>
-          signal.aborted ||
-          request.log.warn({ reqId: request.id, err: error }, "events ended early"),
-      )
-      .finally(() => {
-        clearInterval(keepAlive);
-        stream.end();
-      });
-    return reply.send(stream);
-  });
+  app.get("/v1/jobs/:id/events", { schema: following }, async (request, reply: FastifyReply) =>
+    sendEvents(dependencies, await find(request), reply),
+  );
 }

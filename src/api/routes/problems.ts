@@ -1,6 +1,7 @@
 import type { FastifyReply, FastifyRequest } from "fastify";
 import Type from "typebox";
 import { quote } from "../../compiler/source/wording.ts";
+import { languagesOf, needsOf, obtainable } from "../../jobs/needs.ts";
 import {
   describeProblem,
   type ProblemRecord,
@@ -27,17 +28,17 @@ const summarised = {
   ...PROBLEMS,
 };
 
-export function findProblem(problems: Problems, name: string): ProblemRecord {
-  const record = problems.find(name);
+export async function findProblem(problems: Problems, name: string): Promise<ProblemRecord> {
+  const record = await problems.find(name);
   if (!record)
     throw new HttpError(404, `there is no problem called ${quote(name)}; see /v1/problems`);
   return record;
 }
 
 export function problemRoutes(app: App, dependencies: Dependencies): void {
-  const { problems, keys } = dependencies;
+  const { problems, languages, service } = dependencies;
   // Before the body is read, so that only an admin can make the server hold one.
-  const onRequest = async (request: FastifyRequest): Promise<void> => requireAdmin(request, keys);
+  const onRequest = async (request: FastifyRequest): Promise<void> => requireAdmin(request);
 
   const uploading = {
     summary: "Upload a problem",
@@ -52,13 +53,21 @@ export function problemRoutes(app: App, dependencies: Dependencies): void {
     const zip = request.isMultipart() ? await (await request.file())?.toBuffer() : request.body;
     if (!Buffer.isBuffer(zip)) throw new HttpError(400, "send the problem as a zip");
     const tree = await readZip(zip, PROBLEM_BOUNDS);
-    readProblem(tree);
+    const problem = readProblem(tree);
+    request.body = zip;
+    const needs = needsOf(problem, languages);
+    const solutions = languagesOf(
+      problem.references?.flatMap(({ files }) => files) ?? [],
+      languages,
+    );
+    const all = obtainable([...needs, ...solutions], service.roster);
     const revision = await problems.addRevision(tree.files);
     return perform(
       dependencies,
       reply,
-      { kind: "publish", name: request.params.name, revision },
-      [],
+      { kind: "publish", name: request.params.name, revision, needs },
+      // A solution that cannot be run is only noted.
+      service.roster.placeFor(all, revision) ? all : obtainable(needs, service.roster),
       (json) => {
         const { refusal } = JSON.parse(json.toString()) as Partial<Refusal>;
         if (refusal) throw new HttpError(422, refusal);
@@ -75,8 +84,13 @@ export function problemRoutes(app: App, dependencies: Dependencies): void {
       ...PROBLEMS,
     },
   };
-  app.get<{ Reply: unknown }>("/v1/problems", { schema: listing }, (request, reply: FastifyReply) =>
-    reply.send(problems.list().map((record) => describeProblem(record, isAdmin(request, keys)))),
+  app.get<{ Reply: unknown }>(
+    "/v1/problems",
+    { schema: listing },
+    async (request, reply: FastifyReply) =>
+      reply.send(
+        (await problems.list()).map((record) => describeProblem(record, isAdmin(request))),
+      ),
   );
 
   const looking = {
@@ -85,8 +99,8 @@ export function problemRoutes(app: App, dependencies: Dependencies): void {
     params: ProblemParams,
     response: summarised,
   };
-  app.get<Named>(PATH, { schema: looking }, (request, reply: FastifyReply) =>
-    reply.send(describeProblem(findProblem(problems, request.params.name), isAdmin(request, keys))),
+  app.get<Named>(PATH, { schema: looking }, async (request, reply: FastifyReply) =>
+    reply.send(describeProblem(await findProblem(problems, request.params.name), isAdmin(request))),
   );
 
   const deleting = {
@@ -96,8 +110,8 @@ export function problemRoutes(app: App, dependencies: Dependencies): void {
     params: ProblemParams,
     response: { 204: Type.Null({ description: "It is gone." }), ...PROBLEMS },
   };
-  app.delete<Named>(PATH, { schema: deleting, onRequest }, (request, reply) => {
-    problems.remove(findProblem(problems, request.params.name).name);
+  app.delete<Named>(PATH, { schema: deleting, onRequest }, async (request, reply) => {
+    await problems.remove((await findProblem(problems, request.params.name)).name);
     return reply.code(204).send(null);
   });
 }

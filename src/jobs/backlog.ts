@@ -1,0 +1,99 @@
+// Counts each owner's unfinished builds, and gives each new one its turn as a BullMQ priority.
+//
+// A queue has a clock: the latest turn that has ended. A build's turn is the one after its owner's
+// last, but never earlier than the clock. So owners take turns however many jobs each has sent, and a
+// newcomer is next. With the backlog's size as the priority, later builds could overtake one for ever.
+
+import { PRIORITY_LIMIT } from "bullmq";
+import type { Redis } from "ioredis";
+import { PREFIX } from "./redis.ts";
+
+export class BacklogError extends Error {
+  /** Otherwise the whole queue is full. */
+  readonly isOwners: boolean;
+
+  constructor(message: string, isOwners: boolean) {
+    super(message);
+    this.isOwners = isOwners;
+  }
+}
+
+export interface Entry {
+  readonly build: string;
+  readonly owner: string;
+  readonly fingerprint: string;
+}
+
+export interface Room {
+  readonly owner: number | undefined;
+  readonly queue: number;
+}
+
+/** For each build, "OWNER QUEUE TURN TIME". */
+const BUILDS = `${PREFIX}:backlog`;
+/** "OWNER" is a count, "OWNER QUEUE" a last turn, and " QUEUE" a clock. All start again when no build is left. */
+const COUNTERS = `${PREFIX}:turns`;
+
+const ADMIT = `
+  local build, owner, queue = ARGV[1], ARGV[2], " " .. ARGV[3]
+  local known = redis.call("HGET", KEYS[1], build)
+  if known then return tonumber(string.match(known, "(%d+) %d+$")) end
+  local count, last, clock = unpack(redis.call("HMGET", KEYS[2], owner, owner .. queue, queue))
+  if tonumber(count or 0) >= tonumber(ARGV[4]) then return -1 end
+  if redis.call("HLEN", KEYS[1]) >= tonumber(ARGV[5]) then return -2 end
+  local turn = math.min(math.max((last or 0) + 1, tonumber(clock or 0)), ${PRIORITY_LIMIT})
+  redis.call("HSET", KEYS[1], build, owner .. queue .. " " .. turn .. " " .. ARGV[6])
+  redis.call("HSET", KEYS[2], owner, (count or 0) + 1, owner .. queue, turn)
+  return turn`;
+
+const RELEASE = `
+  local entry = redis.call("HGET", KEYS[1], ARGV[1])
+  if not entry then return end
+  redis.call("HDEL", KEYS[1], ARGV[1])
+  if redis.call("EXISTS", KEYS[1]) == 0 then return redis.call("DEL", KEYS[2]) end
+  local owner, queue, turn = string.match(entry, "^(%S+)( %S+) (%d+)")
+  if redis.call("HINCRBY", KEYS[2], owner, -1) <= 0 then redis.call("HDEL", KEYS[2], owner, owner .. queue) end
+  if ARGV[2] == "served" and tonumber(turn) > tonumber(redis.call("HGET", KEYS[2], queue) or 0) then
+    redis.call("HSET", KEYS[2], queue, turn)
+  end`;
+
+const SAMPLE = 200;
+/** By then a build that was admitted has been added, or never will be. */
+const SETTLED_MS = 5000;
+
+export class Backlog {
+  readonly #redis: Redis;
+  #cursor = "0";
+
+  constructor(redis: Redis) {
+    this.#redis = redis;
+  }
+
+  /** Gives the build's priority. */
+  async admit({ build, owner, fingerprint }: Entry, room: Room): Promise<number> {
+    const args = [build, owner, fingerprint, room.owner ?? room.queue + 1, room.queue, Date.now()];
+    const turn = (await this.#redis.eval(ADMIT, 2, BUILDS, COUNTERS, ...args)) as number;
+    if (turn === -1)
+      throw new BacklogError(`you may have ${room.owner} jobs queued or running`, true);
+    if (turn === -2) throw new BacklogError("the queue is full", false);
+    return turn;
+  }
+
+  /** Only a build that was served moves the clock. */
+  async release(build: string, how: "served" | "withdrawn"): Promise<void> {
+    await this.#redis.eval(RELEASE, 2, BUILDS, COUNTERS, build, how);
+  }
+
+  /** Looks at a few entries, for those that a killed process has left. */
+  async mend(isPending: (entry: Entry) => Promise<boolean>): Promise<void> {
+    const [cursor, fields] = await this.#redis.hscan(BUILDS, this.#cursor, "COUNT", SAMPLE);
+    this.#cursor = cursor;
+    for (let index = 0; index < fields.length; index += 2) {
+      const build = fields[index] as string;
+      const [owner = "", fingerprint = "", , time] = (fields[index + 1] as string).split(" ");
+      const isSettled = Date.now() - Number(time) > SETTLED_MS;
+      if (isSettled && !(await isPending({ build, owner, fingerprint })))
+        await this.release(build, "withdrawn");
+    }
+  }
+}
