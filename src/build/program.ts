@@ -81,7 +81,13 @@ export async function buildProgram(
   return { value: program, diagnostics };
 }
 
-function shared({ name, content, sha256 }: HashedFile): SharedFile {
+/** Also without a byte order mark. */
+export function withUnixLines({ name, content }: HashedFile): HashedFile {
+  const text = content.toString("latin1").replace(/^\xef\xbb\xbf|\r(?=\n)/g, "");
+  return hashed(name, Buffer.from(text, "latin1"));
+}
+
+export function shared({ name, content, sha256 }: HashedFile): SharedFile {
   return { name, content: share(content, sha256) };
 }
 
@@ -103,7 +109,8 @@ async function scripted(
   built: StepResult | undefined,
 ): Promise<Launch | string> {
   const { language, sources, headers, data } = request;
-  const files = built ? unpackFolder(built) : [...sources, ...headers, ...data].map(shared);
+  const texts = language.needsUnixLines ? sources.map(withUnixLines) : sources;
+  const files = built ? unpackFolder(built) : [...texts, ...headers, ...data].map(shared);
   const [entry, rival] = entriesOf(request);
   if (rival && !built) {
     return `both ${quote(entry.name)} and ${quote(rival.name)} could start the program; call the one that does main${language.extensions[0]}`;

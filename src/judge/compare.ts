@@ -67,6 +67,18 @@ class Scanner {
   }
 }
 
+/** Turns the NULs among the space that ends a line into spaces, which `lines` overlooks. */
+export function withoutPadding(text: Buffer): Buffer {
+  if (!text.includes(0)) return text;
+  const copy = Buffer.from(text);
+  for (let at = copy.length - 1, isAtEnd = true; at >= 0; at--) {
+    const byte = copy[at] as number;
+    if (byte === 0 && isAtEnd) copy[at] = 0x20;
+    else isAtEnd = byte === NEWLINE || (isAtEnd && isSpace(byte));
+  }
+  return copy;
+}
+
 /** Describes the first difference, if there is one. */
 export function compare(
   output: Buffer,

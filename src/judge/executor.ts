@@ -8,10 +8,10 @@ import { RUN_FILES, type RunResult, type RunSpec } from "../sandbox/run.ts";
 import type { Runner } from "../sandbox/runner.ts";
 import { preamble } from "../sandbox/shell.ts";
 import type { Shared, SharedFile } from "../sandbox/staging.ts";
-import type { Limits } from "./limits.ts";
+import type { Limits, Terms } from "./limits.ts";
 import { type Execution, notRun, type Verdict } from "./results.ts";
 
-export interface Invocation {
+export interface Invocation extends Terms {
   readonly program: Program;
   readonly limits: Limits;
   readonly stdin?: Shared | undefined;
@@ -25,8 +25,9 @@ export interface Invocation {
   readonly keep?: string;
 }
 
-export interface Executed extends Execution {
-  readonly kept: RunResult["kept"];
+export interface Executed extends Execution, Pick<RunResult, "kept" | "interleaved"> {
+  /** Tells the two limits on time apart. */
+  readonly isPastWallTime?: boolean;
 }
 
 export interface Dialogue extends Executed {
@@ -37,6 +38,8 @@ export interface Dialogue extends Executed {
 /** A run is stopped only this far past its limit, so that a narrow miss can be told from a wide one. */
 const GRACE = { share: 0.25, leastMs: 50 };
 const SANITIZED = { timeMultiplier: 3, memoryMultiplier: 3, extraMemoryMiB: 256, extraThreads: 4 };
+/** With less, the shell that starts the program could not run. */
+const LEAST_STACK_KIB = 256;
 const MIB = 2 ** 20;
 
 /** No user's file can have a name that starts like this. */
@@ -69,7 +72,7 @@ export class Executor {
   async execute(invocation: Invocation, signal?: AbortSignal): Promise<Executed> {
     const run = async (): Promise<Executed> =>
       classify(await this.runner.run(specOf(invocation), signal), invocation);
-    return tooLargeToLoad(invocation) ?? this.#attempt(run, signal);
+    return tooLargeToLoad(invocation) ?? this.#attempt(run, invocation, signal);
   }
 
   /** `rejects` says whether the interactor's end has settled the verdict. */
@@ -93,18 +96,25 @@ export class Executor {
     const refused = tooLargeToLoad(submission);
     return refused
       ? { ...refused, interactor: refused, didInteractorEndFirst: false }
-      : this.#attempt(talk, signal);
+      : this.#attempt(talk, submission, signal);
   }
 
   /** Neighbours slow a program down through the caches, so a narrow miss runs again without any. */
-  #attempt<T extends Executed>(run: () => Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+  #attempt<T extends Executed>(
+    run: () => Promise<T>,
+    invocation: Invocation,
+    signal: AbortSignal | undefined,
+  ): Promise<T> {
     const unlessCancelled = (): Promise<T> => {
       signal?.throwIfAborted();
       return run();
     };
     return this.#cores(async () => {
       const first = await this.#slots(unlessCancelled);
-      const isNarrowMiss = first.verdict === "time_limit" && first.signal !== "SIGKILL";
+      const isNarrowMiss =
+        first.verdict === "time_limit" &&
+        first.signal !== "SIGKILL" &&
+        first.cpuMs <= withGrace(cpuLimitOf(invocation));
       return isNarrowMiss ? this.#alone(unlessCancelled) : first;
     });
   }
@@ -128,6 +138,20 @@ function cpuLimitOf({ program, limits }: Invocation): number {
   return Math.round(limits.cpuMs * timeMultiplierOf(program));
 }
 
+function withGrace(cpuMs: number, graceMs = Math.max(GRACE.share * cpuMs, GRACE.leastMs)): number {
+  return cpuMs + graceMs;
+}
+
+function fileLimitOf({ limits, fileKiB = limits.outputKiB, forbidsFiles }: Invocation): number {
+  return forbidsFiles ? 0 : fileKiB;
+}
+
+function stackLimitOf({ program, limits, stackKiB }: Invocation): number | undefined {
+  // A stack that ends gives the sanitizer something to report.
+  if (stackKiB === undefined) return program.isSanitized ? 1024 * limits.memoryMiB : undefined;
+  return Math.max(stackKiB, program.language.leastStackKiB ?? LEAST_STACK_KIB);
+}
+
 function memoryLimitOf({ program, limits }: Invocation): number {
   return program.isSanitized
     ? SANITIZED.memoryMultiplier * limits.memoryMiB + SANITIZED.extraMemoryMiB
@@ -138,19 +162,15 @@ function specOf(invocation: Invocation): RunSpec {
   const { program, limits, stdin, args = [], attachments = [], workFiles = [], keep } = invocation;
   const within = (folder: string, files: readonly SharedFile[]): SharedFile[] =>
     files.map(({ name, content }) => ({ name: `${folder}/${name}`, content }));
-  const cpuMs = cpuLimitOf(invocation);
   const workMiB = workFiles.reduce((sum, { content }) => sum + content.size, 0) / MIB;
   const extraThreads = program.isSanitized
     ? SANITIZED.extraThreads
     : (program.language.extraThreads ?? 0);
-  const script = [
+  const setUp = [
     preamble({ ...program.variables, MEMORY_MIB: `${limits.memoryMiB}` }, args),
     keep === undefined ? "" : `mkdir ${keep}`,
     program.data.length === 0 ? "" : `cp -Rs ${RUN_FILES}/@data/. .`,
     workFiles.length === 0 ? "" : `cp -R --remove-destination ${RUN_FILES}/@work/. .`,
-    // This counts in blocks of 512 bytes.
-    `ulimit -f ${invocation.forbidsFiles ? 0 : 2 * limits.outputKiB}`,
-    program.script,
   ];
   return {
     view: program.view,
@@ -160,18 +180,21 @@ function specOf(invocation: Invocation): RunSpec {
       ...within("@work", workFiles),
       ...within("@attached", attachments),
     ],
-    script: script.join("\n"),
+    setUp: setUp.join("\n"),
+    script: program.script,
+    streams: invocation.streams ?? "apart",
     stdin,
     keep,
     mapsFreely: program.isSanitized,
     limits: {
-      cpuMs: cpuMs + Math.max(GRACE.share * cpuMs, GRACE.leastMs),
+      cpuMs: withGrace(cpuLimitOf(invocation), invocation.graceMs),
       wallMs: limits.wallMs * timeMultiplierOf(program),
       memoryMiB: memoryLimitOf(invocation) + workMiB,
       outputKiB: limits.outputKiB,
+      isOutputForEach: invocation.isOutputForEach,
+      fileKiB: fileLimitOf(invocation),
       processes: limits.processes + extraThreads,
-      // A stack that ends gives the sanitizer something to report.
-      stackMiB: program.isSanitized ? limits.memoryMiB : undefined,
+      stackKiB: stackLimitOf(invocation),
     },
   };
 }
@@ -190,6 +213,7 @@ function classify({ exceeded, ...result }: RunResult, invocation: Invocation): E
     ...result,
     verdict,
     message,
+    isPastWallTime: exceeded === "wall",
     signal: result.signal === "SIGSYS" ? "SIGKILL" : result.signal,
   };
 }
@@ -219,11 +243,14 @@ export function complainsOfSyntax(run: Execution): boolean {
 }
 
 function causeOf(
-  { exceeded, exitCode, signal, cpuMs, stderr }: RunResult,
+  { exceeded, exitCode, signal, cpuMs, stdout, stderr }: RunResult,
   invocation: Invocation,
 ): [Verdict, string?] {
-  const { program, limits, forbidsFiles } = invocation;
-  const said = !exceeded && exitCode !== 0 ? lastWords({ stderr }) : "";
+  const { program, limits, forbidsFiles, streams } = invocation;
+  const said =
+    !exceeded && exitCode !== 0
+      ? lastWords({ stderr: streams === "merged" ? stdout : stderr })
+      : "";
   if (exceeded === "memory" || (program.language.outOfMemory ?? NATIVE_OUT_OF_MEMORY).test(said)) {
     return ["memory_limit", `it needed more than ${limits.memoryMiB} MiB of memory`];
   }
@@ -234,7 +261,7 @@ function causeOf(
       ? ["runtime_error", "it wrote to a file, which this problem does not allow"]
       : [
           "output_limit",
-          `it wrote more than ${limits.outputKiB} KiB to a file, or ${SCRATCH_MIB} MiB to all`,
+          `it wrote more than ${fileLimitOf(invocation)} KiB to a file, or ${SCRATCH_MIB} MiB to all`,
         ];
   }
   if (cpuMs > cpuLimitOf(invocation) || exceeded === "cpu")

@@ -54,12 +54,13 @@ export class Judge {
     { stdin, args, limits }: RunOptions,
     signal?: AbortSignal,
   ): Promise<RunOutcome> {
-    const { value: program, diagnostics } = await this.#build(request, signal);
+    const { value: program, diagnostics } = await this.build(request, signal);
     if (!program) return { ...notRun(verdictOfBuild(diagnostics)), diagnostics };
-    const { kept: _, ...execution } = await this.executor.execute(
-      { program, limits, args, stdin: share(stdin) },
-      signal,
-    );
+    const {
+      kept: _kept,
+      isPastWallTime: _isPast,
+      ...execution
+    } = await this.executor.execute({ program, limits, args, stdin: share(stdin) }, signal);
     const errors = complainsOfSyntax(execution) ? await program.findSyntaxErrors() : [];
     return errors.length > 0
       ? { ...notRun("compile_error"), diagnostics: errors }
@@ -95,7 +96,7 @@ export class Judge {
   ): Promise<Grade> {
     const request = requestFor(problem, submission, this.languages);
     const [{ value: program, diagnostics }, checkers] = await Promise.all([
-      this.#build(request, signal),
+      this.build(request, signal),
       this.checkersOf(problem),
     ]);
     if (!program) return unjudged(problem, verdictOfBuild(diagnostics), diagnostics);
@@ -134,12 +135,8 @@ export class Judge {
     return built;
   }
 
-  async close(): Promise<void> {
-    await Promise.all([this.builder.close(), this.executor.runner.close()]);
-  }
-
   /** The first sandbox for a run starts while the compiler works. */
-  async #build(
+  async build(
     request: BuildRequest,
     signal: AbortSignal | undefined,
   ): Promise<{ value?: Program; diagnostics: readonly Diagnostic[] }> {
@@ -149,9 +146,13 @@ export class Judge {
     ]);
     return built;
   }
+
+  async close(): Promise<void> {
+    await Promise.all([this.builder.close(), this.executor.runner.close()]);
+  }
 }
 
-function verdictOfBuild(diagnostics: readonly Diagnostic[]): Verdict {
+export function verdictOfBuild(diagnostics: readonly Diagnostic[]): Verdict {
   return diagnostics.some(({ code }) => code === STATIC_DATA_TOO_LARGE)
     ? "memory_limit"
     : "compile_error";

@@ -1,6 +1,7 @@
 // The limits of a run, with their defaults, floors and ceilings.
 
 import { RequestError } from "../build/refusal.ts";
+import type { Streams } from "../sandbox/run.ts";
 
 export const RANGES = {
   cpuMs: { least: 10, most: 60_000 },
@@ -14,6 +15,19 @@ export type Limits = { readonly [Name in keyof typeof RANGES]: number };
 export type GivenLimits = { readonly [Name in keyof Limits]?: number | undefined };
 export const LIMIT_NAMES = Object.keys(RANGES) as (keyof Limits)[];
 
+/** Finer terms than the limits give, for the runs of a batch. */
+export interface Terms {
+  /** If absent, the limit on output. */
+  readonly fileKiB?: number | undefined;
+  /** If absent, only the memory limits the stack. */
+  readonly stackKiB?: number | undefined;
+  /** How far past its CPU limit a run may go, so that its time is known. */
+  readonly graceMs?: number | undefined;
+  /** Stdout and stderr may each reach the limit on output. */
+  readonly isOutputForEach?: boolean | undefined;
+  readonly streams?: Streams | undefined;
+}
+
 export const MAX_TESTS = 5000;
 export const ARGUMENTS = { count: 256, length: 4096 };
 
@@ -26,14 +40,33 @@ export function resolveLimits(given: GivenLimits = {}): Limits {
     processes = 64,
   } = given;
   const limits = { cpuMs, wallMs, memoryMiB, outputKiB, processes };
-  for (const name of LIMIT_NAMES) {
-    const { least, most } = RANGES[name];
-    if (Number.isInteger(limits[name]) && limits[name] >= least && limits[name] <= most) continue;
-    throw new RequestError(
-      `the limit ${name} must be a whole number from ${least} to ${most}, not ${limits[name]}`,
-    );
-  }
+  for (const name of LIMIT_NAMES) checkLimit(name, limits[name], RANGES[name]);
   return limits;
+}
+
+export function checkTerms(terms: Terms): Terms {
+  const { fileKiB = 0, stackKiB = 0, graceMs = 0 } = terms;
+  checkLimit("fileKiB", fileKiB, { least: 0, most: RANGES.outputKiB.most });
+  checkLimit("stackKiB", stackKiB, { least: 0, most: 1024 * RANGES.memoryMiB.most });
+  checkLimit("graceMs", graceMs, { least: 0, most: RANGES.cpuMs.most });
+  return terms;
+}
+
+export function checkLimit(
+  name: string,
+  value: number,
+  { least, most }: { least: number; most: number },
+): void {
+  if (Number.isInteger(value) && value >= least && value <= most) return;
+  throw new RequestError(
+    `the limit ${name} must be a whole number from ${least} to ${most}, not ${value}`,
+  );
+}
+
+/** The nearest value that the limit can have. */
+export function nearestLimit(name: keyof Limits, value: number): number {
+  const { least, most } = RANGES[name];
+  return Math.min(most, Math.max(least, Math.round(value)));
 }
 
 export function checkArguments(args: readonly string[]): readonly string[] {

@@ -1,4 +1,4 @@
-// Reads what a run writes to its named pipes, up to a limit for all of them together.
+// Reads what a run writes to its named pipes, up to a limit.
 
 import * as fs from "node:fs";
 import { Socket } from "node:net";
@@ -14,15 +14,24 @@ export function openPipe(path: string): { reader: number; writer: number } {
   return { reader, writer: fs.openSync(path, O_WRONLY | O_NONBLOCK) };
 }
 
+export interface CaptureOptions {
+  readonly maxBytes: number;
+  /** Otherwise the limit is for all pipes together. */
+  readonly isForEach?: boolean | undefined;
+  /** Reads from the start, as the order between the pipes is only known from when they are read. */
+  readonly keepsOrder: boolean;
+}
+
 export class Capture {
   readonly #finishers: (() => Buffer)[];
   readonly #onFlood: () => void;
-  readonly #maxBytes: number;
+  readonly #options: CaptureOptions;
+  readonly #inOrder: Buffer[] = [];
   /** How much has been written so far. */
   size = 0;
 
-  constructor(paths: readonly string[], maxBytes: number, onFlood: () => void) {
-    this.#maxBytes = maxBytes;
+  constructor(paths: readonly string[], options: CaptureOptions, onFlood: () => void) {
+    this.#options = options;
     this.#onFlood = onFlood;
     this.#finishers = paths.map((path) => this.#read(path));
   }
@@ -32,18 +41,28 @@ export class Capture {
     return this.#finishers.map((finish) => finish());
   }
 
+  /** What all pipes gave, in the order in which it was read. */
+  interleaved(): Buffer {
+    return Buffer.concat(this.#inOrder);
+  }
+
   #read(path: string): () => Buffer {
     const { reader, writer } = openPipe(path);
     const chunks: Buffer[] = [];
+    const { maxBytes, isForEach, keepsOrder } = this.#options;
+    let ownSize = 0;
     const keep = (chunk: Buffer): void => {
-      if (this.size < this.#maxBytes) chunks.push(chunk.subarray(0, this.#maxBytes - this.size));
+      const room = maxBytes - (isForEach ? ownSize : this.size);
+      if (room > 0) for (const list of [chunks, this.#inOrder]) list.push(chunk.subarray(0, room));
+      ownSize += chunk.length;
       this.size += chunk.length;
-      if (this.size > this.#maxBytes) this.#onFlood();
+      if (chunk.length > room) this.#onFlood();
     };
     let socket: Socket | undefined;
-    const listening = setTimeout(() => {
+    const listen = (): void => {
       socket = new Socket({ fd: reader, writable: false }).on("data", keep);
-    }, LISTEN_AFTER_MS);
+    };
+    const listening = keepsOrder ? void listen() : setTimeout(listen, LISTEN_AFTER_MS);
     return () => {
       clearTimeout(listening);
       fs.closeSync(writer);

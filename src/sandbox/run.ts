@@ -20,19 +20,27 @@ export interface RunLimits {
   /** Without the time that it waits for a core, or for Kiln. */
   readonly wallMs: number;
   readonly memoryMiB: number;
-  /** Stdout and stderr together. */
+  /** Stdout and stderr together, unless `isOutputForEach`. */
   readonly outputKiB: number;
+  readonly isOutputForEach?: boolean | undefined;
+  readonly fileKiB: number;
   /** Threads count too. */
   readonly processes: number;
   /** If absent, only the memory limits the stack. */
-  readonly stackMiB?: number | undefined;
+  readonly stackKiB?: number | undefined;
 }
+
+/** `merged` sends stderr to stdout. `interleaved` keeps them apart, and gives them together too. */
+export type Streams = "apart" | "merged" | "interleaved";
 
 export interface RunSpec {
   readonly view: View;
   readonly files: readonly SharedFile[];
-  /** For dash, in the scratch folder. It must end by `exec`ing the program. */
+  /** For dash, in the scratch folder, before the limits on processes, files and the stack apply. */
+  readonly setUp: string;
+  /** Follows that, and must end by `exec`ing the program. */
   readonly script: string;
+  readonly streams: Streams;
   readonly stdin?: Shared | undefined;
   readonly limits: RunLimits;
   /** A sanitizer maps terabytes that it never uses. */
@@ -49,6 +57,7 @@ export interface RunResult {
   readonly exceeded: Exceeded | undefined;
   readonly stdout: Buffer;
   readonly stderr: Buffer;
+  readonly interleaved?: Buffer;
   readonly cpuMs: number;
   readonly wallMs: number;
   readonly memoryKiB: number;
@@ -82,7 +91,7 @@ export class Run {
   /** With a partner, each reads what the other writes, and is not charged for waiting on its work. */
   async perform(partner?: Run): Promise<RunResult> {
     const { folder, init } = this.#lane;
-    const { files, stdin, limits, keep } = this.#spec;
+    const { files, stdin, limits, keep, streams } = this.#spec;
     this.#partner = partner;
     this.#lane.hold(files);
     fs.rmSync(`${folder}/stdin`, { force: true });
@@ -91,7 +100,15 @@ export class Run {
     const scratch = keep === undefined ? undefined : new Scratch(childrenOf(init() ?? 0)[0] ?? 0);
 
     const pipes = (partner ? ["stderr"] : ["stderr", "stdout"]).map((name) => `${folder}/${name}`);
-    const capture = new Capture(pipes, limits.outputKiB * 1024, () => this.#exceed("output"));
+    const capture = new Capture(
+      pipes,
+      {
+        maxBytes: limits.outputKiB * 1024,
+        isForEach: limits.isOutputForEach,
+        keepsOrder: streams !== "apart",
+      },
+      () => this.#exceed("output"),
+    );
     const start = performance.now();
     const watch = this.#watch(start, capture);
     try {
@@ -108,7 +125,18 @@ export class Run {
       const wallMs = Math.round(performance.now() - start);
       const [stderr = NOTHING, stdout = NOTHING] = output;
       const kept = scratch?.takeAll(keep ?? "", SCRATCH_MIB * 2 ** 20) ?? [];
-      return { ...this.#conclude(parseReport(report, stderr)), stdout, stderr, wallMs, kept };
+      const result = {
+        ...this.#conclude(parseReport(report, stderr)),
+        stdout,
+        stderr,
+        wallMs,
+        kept,
+      };
+      if (streams === "apart") return result;
+      // Even when they are merged, a program that opens /dev/stderr reaches the second pipe.
+      return streams === "merged"
+        ? { ...result, stdout: capture.interleaved(), stderr: NOTHING }
+        : { ...result, interleaved: capture.interleaved() };
     } finally {
       scratch?.close();
     }
@@ -122,7 +150,7 @@ export class Run {
   }
 
   #script(): string {
-    const { limits, script, mapsFreely } = this.#spec;
+    const { limits, setUp, script, streams, mapsFreely } = this.#spec;
     // Where a cgroup does not hold memory, these stand in should Kiln stall and stop watching.
     const backstops = [
       `ulimit -t ${Math.ceil(limits.cpuMs / 1000) + 2}`,
@@ -130,12 +158,14 @@ export class Run {
     ];
     // Opening a named pipe for reading would block if the partner has already ended.
     const input = this.#partner ? `4<>${LANE}/stdin <${LANE}/stdin 4>&-` : `<${LANE}/stdin`;
-    // GNU time counts as a process.
+    const errors = streams === "merged" ? "&1" : `${LANE}/stderr`;
+    // GNU time counts as a process, and files are counted in blocks of 512 bytes.
     return `${backstops.join("\n")}
-      ulimit -p ${limits.processes + 1}
-      ulimit -s ${limits.stackMiB ? limits.stackMiB * 1024 : "unlimited"} 2>&- || ulimit -s "$(ulimit -Hs)"
       export PATH=/usr/bin HOME=${SCRATCH} USER=kiln LANG=C.UTF-8
-      {\n${script}\n} ${input} >${LANE}/stdout 2>${LANE}/stderr`;
+      {\n${setUp}
+      ulimit -s ${limits.stackKiB ?? "unlimited"} 2>&- || ulimit -s "$(ulimit -Hs)"
+      ulimit -p ${limits.processes + 1}; ulimit -f ${2 * limits.fileKiB}
+      ${script}\n} ${input} >${LANE}/stdout 2>${errors}`;
   }
 
   #watch(start: number, capture: Capture): NodeJS.Timeout {

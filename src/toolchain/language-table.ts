@@ -23,6 +23,8 @@ const BLOCKING_OUTPUT = `for (const name of ["stdout", "stderr"]) {
   Object.defineProperty(process, name, { get: blocking });
 }`;
 
+const PYTHON = `LD_LIBRARY_PATH=\${TOOL%/bin/*}/lib exec "$TOOL" "$@"`;
+
 const TABLE: readonly Language[] = [
   {
     id: "mc",
@@ -79,6 +81,7 @@ for name in sys.argv[1:]:
     messages: /^(?<file>.+?):(?<line>\d+):(?<column>\d+): (?<message>.*)/gm,
     entry: /__name__\s*==\s*["']__main__/,
     outOfMemory: /^\S*MemoryError\b/m,
+    commands: { python: PYTHON, python3: PYTHON },
     sample: "print(42)",
   },
   {
@@ -100,6 +103,10 @@ for name in sys.argv[1:]:
     outOfMemory: /^Terminating due to java\.lang\.OutOfMemoryError/m,
     extraMemoryMiB: 128,
     extraThreads: 24,
+    commands: {
+      java: `exec "$TOOL" -XX:+UseSerialGC -XX:ActiveProcessorCount=2 -XX:-UsePerfData "$@"`,
+      javac: `exec "\${TOOL}c" -J-XX:+UseSerialGC -J-XX:ActiveProcessorCount=2 -J-XX:-UsePerfData "$@"`,
+    },
     stemOf: publicClassOf,
     mainOf: mainClassOf,
     sample: "public class Main { public static void main(String[] a) { System.out.println(42); } }",
@@ -124,6 +131,7 @@ for name in sys.argv[1:]:
     outOfMemory: /^FATAL ERROR: .* out of memory$|^RangeError: Array buffer allocation failed/m,
     extraMemoryMiB: 64,
     extraThreads: 12,
+    leastStackKiB: 72 * 1024,
     sample: "console.log(42)",
   },
   {
@@ -146,6 +154,7 @@ for name in sys.argv[1:]:
     environment: "export GOMAXPROCS=2 GOMEMLIMIT=$((MEMORY_MIB * 9 / 10))MiB",
     readsFiles: /go:embed/,
     extraThreads: 8,
+    commands: { go: `CGO_ENABLED=0 GOMAXPROCS=2 exec "$TOOL" "$@"` },
     sample: 'package main\nimport "fmt"\nfunc main() { fmt.Println(42) }',
   },
   {
@@ -164,6 +173,18 @@ for name in sys.argv[1:]:
     outOfMemory: /^memory allocation of \d+ bytes failed/m,
     nameOfStdin: "<anon>",
     sample: 'fn main() { println!("42"); }',
+  },
+  {
+    id: "bash",
+    title: "Bash",
+    toolName: "bash",
+    // A .sh file beside a program in another language is that program's data.
+    extensions: [".bash"],
+    aliases: ["sh"],
+    find: `bash -c 'echo "\${BASH_VERSION%%(*}"; readlink -f "$BASH"'`,
+    run: `exec "$TOOL" "$PROGRAM/$MAIN" "$@"`,
+    needsUnixLines: true,
+    sample: "echo 42",
   },
 ];
 

@@ -40,6 +40,12 @@ export interface Language {
   /** What the runtime needs for itself, on top of a run's limits. */
   readonly extraMemoryMiB?: number | undefined;
   readonly extraThreads?: number | undefined;
+  /** The runtime counts on this much stack, whatever a run asks for. */
+  readonly leastStackKiB?: number;
+  /** Its interpreter would take the CR of a CRLF for a part of the line. */
+  readonly needsUnixLines?: boolean;
+  /** What a project's scripts can call, as scripts that get `$TOOL`. If absent, the tool by its name. */
+  readonly commands?: Readonly<Record<string, string>>;
   readonly timeMultiplier?: number | undefined;
   /** A program that prints 42, for `kiln doctor`. */
   readonly sample?: string | undefined;

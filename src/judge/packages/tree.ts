@@ -82,7 +82,7 @@ export function readFolder(folder: string, bounds: Bounds): Tree {
   return { files, strayLinks };
 }
 
-export async function readZip(zip: Buffer, bounds: Bounds): Promise<Tree> {
+export async function readZip(zip: Buffer, bounds: Bounds, isLeftOut = isLitter): Promise<Tree> {
   const { default: yauzl } = await import("yauzl");
   const files = new Map<string, Shared>();
   const links = new Map<string, string>();
@@ -97,7 +97,7 @@ export async function readZip(zip: Buffer, bounds: Bounds): Promise<Tree> {
       );
       const fault = yauzl.validateFileName(name);
       if (fault) throw new Error(fault);
-      if (name.endsWith("/") || name.split("/").some(isLitter)) continue;
+      if (name.endsWith("/") || name.split("/").some(isLeftOut)) continue;
       if (entry.isEncrypted()) throw new Error("it has a password");
       if (files.size + links.size >= bounds.files || name.split("/").length > MAX.depth)
         throw tooMany(bounds);
