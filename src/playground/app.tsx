@@ -33,10 +33,11 @@ interface Place {
 }
 
 /** The address holds only the view that is open, so that a link gives away no other. */
-function save({ view, states }: Place): void {
+function save({ view, states }: Place): "saved" | "too large" {
   const packed = pack(states[view], DEFAULTS[view]);
-  history.replaceState(null, "", `#${view}${packed && `/${packed}`}`);
-  sessionStorage.setItem(view, packed);
+  history.replaceState(null, "", packed ? `#${view}/${packed}` : `#${view}`);
+  sessionStorage.setItem(view, packed ?? "");
+  return packed === undefined ? "too large" : "saved";
 }
 
 function restored(): States {
@@ -61,15 +62,14 @@ function ThemeButton(): JSX.Element {
     document.documentElement.style.colorScheme = theme;
     localStorage.setItem("theme", theme);
   }, [theme]);
-  const other = matchMedia("(prefers-color-scheme: dark)").matches ? "light" : "dark";
+  const toggle = (): void => {
+    const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+    const other = (theme || system) === "dark" ? "light" : "dark";
+    setTheme(other === system ? "" : other);
+  };
   const label = "Switch between light and dark";
   return (
-    <button
-      class="quiet"
-      aria-label={label}
-      title={label}
-      onClick={() => setTheme(theme ? "" : other)}
-    >
+    <button class="quiet" aria-label={label} title={label} onClick={toggle}>
       <Icon name="theme" />
     </button>
   );
@@ -102,12 +102,12 @@ export function App(): JSX.Element {
     document.title = `${VIEWS[view].title} · Kiln`;
     const timer = setTimeout(() => save(place), SAVE_MS);
     window.onhashchange = () => setPlace(followLink(states, notify));
-    window.onbeforeunload = () => save(place);
+    window.onbeforeunload = () => void save(place);
     return () => clearTimeout(timer);
   }, [place]);
 
   const share = async (): Promise<void> => {
-    save(place);
+    if (save(place) === "too large") return notify("This is too large for a link");
     try {
       await navigator.clipboard.writeText(location.href);
       notify("Link copied");
@@ -117,7 +117,7 @@ export function App(): JSX.Element {
     }
   };
   const open = (next: View): void => {
-    sessionStorage.setItem(view, pack(states[view], DEFAULTS[view]));
+    save(place);
     setPlace({ view: next, states });
   };
   const propsOf = <Name extends View>(name: Name): ViewProps<States[Name]> => ({

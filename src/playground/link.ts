@@ -6,13 +6,18 @@ import { deflateSync, inflateSync, strFromU8, strToU8 } from "fflate";
 
 export type Fields = Readonly<Record<string, string>>;
 
-/** A short link could otherwise unpack to gigabytes. */
-const MAX_BYTES = 8 * 2 ** 20;
+/** A browser limits an address, and a short link could otherwise unpack to gigabytes. */
+const MAX_BYTES = 2 ** 20;
 
-/** Holds all the fields or none, so that a link outlives a change of the defaults. */
-export function pack(fields: Fields, defaults: Fields): string {
+/**
+ * Holds all the fields or none, so that a link outlives a change of the defaults.
+ * Gives undefined if they are too large.
+ */
+export function pack(fields: Fields, defaults: Fields): string | undefined {
   if (Object.keys(defaults).every((name) => fields[name] === defaults[name])) return "";
-  const base64 = btoa(strFromU8(deflateSync(strToU8(JSON.stringify(fields))), true));
+  const json = strToU8(JSON.stringify(fields));
+  if (json.length > MAX_BYTES) return undefined;
+  const base64 = btoa(strFromU8(deflateSync(json), true));
   return base64.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
 }
 

@@ -1,7 +1,7 @@
 // The small controls that the views are made of.
 
 import type { ComponentChildren, JSX } from "preact";
-import { useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Icon } from "./icons.tsx";
 import type { Answer } from "./session.ts";
 
@@ -80,12 +80,18 @@ export function Select<Value extends string>(props: Choice<Value>): JSX.Element 
 
 export interface MenuItem {
   readonly title: string;
-  readonly note: string;
+  readonly note?: string;
+  /** Makes it a switch, which leaves the menu open. */
+  readonly isOn?: boolean;
   readonly choose: () => void;
 }
 
 export function Menu(
-  props: Parent & { readonly label?: string; readonly items: readonly MenuItem[] },
+  props: Parent & {
+    readonly label?: string;
+    readonly isAtEnd?: boolean;
+    readonly items: readonly MenuItem[];
+  },
 ): JSX.Element {
   const [isOpen, setOpen] = useState(false);
   const opener = useRef<HTMLButtonElement>(null);
@@ -95,7 +101,7 @@ export function Menu(
   };
   return (
     <div
-      class="menu"
+      class={props.isAtEnd ? "menu at-end" : "menu"}
       onKeyDown={(event) => (event.key === "Escape" ? close() : isOpen && rove(event))}
       onFocusOut={({ currentTarget, relatedTarget }) =>
         currentTarget.contains(relatedTarget as Node) || setOpen(false)
@@ -119,16 +125,17 @@ export function Menu(
       </button>
       {isOpen && (
         <div role="menu">
-          {props.items.map(({ title, note, choose }) => (
+          {props.items.map(({ title, note, isOn, choose }) => (
             <button
               key={title}
-              role="menuitem"
+              role={isOn === undefined ? "menuitem" : "menuitemcheckbox"}
+              aria-checked={isOn}
               onClick={() => {
-                close();
+                if (isOn === undefined) close();
                 choose();
               }}
             >
-              {title} <small>{note}</small>
+              {title} {isOn ? <Icon name="check" /> : <small>{note}</small>}
             </button>
           ))}
         </div>
@@ -167,7 +174,8 @@ interface WorkspaceProps extends Parent {
   readonly onFile: (file: File) => void;
   /** For Ctrl+Enter. */
   readonly onGo?: () => void;
-  readonly onPaste?: (event: ClipboardEvent) => void;
+  /** For text that is pasted outside any field. */
+  readonly onPaste?: (text: string) => void;
 }
 
 /** A view's whole area, which takes a file that is dropped anywhere on it. */
@@ -179,6 +187,27 @@ export function Workspace({
   children,
 }: WorkspaceProps): JSX.Element {
   const [isOver, setOver] = useState(false);
+  const area = useRef<HTMLDivElement>(null);
+  // On the document, as the focus may be outside the view.
+  useLayoutEffect(() => {
+    const isOpen = (): boolean =>
+      !area.current?.closest("[hidden]") && !document.querySelector("dialog");
+    const listening = new AbortController();
+    const onKey = (event: KeyboardEvent): void => {
+      if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey) || !onGo || !isOpen()) return;
+      event.preventDefault();
+      onGo();
+    };
+    const onPasted = ({ clipboardData }: ClipboardEvent): void => {
+      if (!isOpen() || document.activeElement?.matches("input, textarea, .cm-content")) return;
+      const [file, text] = [clipboardData?.files[0], clipboardData?.getData("text")];
+      if (file) onFile(file);
+      else if (text) onPaste?.(text);
+    };
+    document.addEventListener("keydown", onKey, { signal: listening.signal });
+    document.addEventListener("paste", onPasted, { signal: listening.signal });
+    return () => listening.abort();
+  });
   const carriesFile = (event: DragEvent): boolean => {
     if (!event.dataTransfer?.types.includes("Files")) return false;
     event.preventDefault();
@@ -188,8 +217,7 @@ export function Workspace({
   return (
     <div
       class="workspace"
-      onPaste={onPaste}
-      onKeyDown={({ key, ctrlKey, metaKey }) => key === "Enter" && (ctrlKey || metaKey) && onGo?.()}
+      ref={area}
       onDragOverCapture={(event) => setOver(carriesFile(event))}
       onDropCapture={(event) => {
         const file = carriesFile(event) && event.dataTransfer?.files[0];

@@ -15,7 +15,7 @@ export const FIRST_EXAMPLE: Example = {
   title: "Fibonacci",
   language: "mc",
   stdin: "10",
-  source: `# Edit this, and the output follows as you type.
+  source: `# Edit this, and the output follows.
 # Point at a line to see what it became.
 
 def fib(n)

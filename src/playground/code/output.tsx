@@ -3,11 +3,19 @@
 import type { JSX } from "preact";
 import type { LanguageInfo } from "../../client/index.ts";
 import { Editor } from "../editor/editor.tsx";
-import { type Answer, useLastGood, type ViewProps } from "../session.ts";
-import { Empty, Notice, Pane, Select, Tabs, Timing } from "../widgets.tsx";
+import { Icon } from "../icons.tsx";
+import { type Answer, type ViewProps } from "../session.ts";
+import { Empty, Menu, Notice, Pane, Select, Tabs, Timing } from "../widgets.tsx";
 import { FlowGraph } from "./graph.tsx";
 import { type Lines, type Linking, sourceLineOf } from "./linking.ts";
-import { type CodeState, EMIT_TITLES, type Emit, emitsOf, isNative } from "./state.ts";
+import {
+  type CodeState,
+  EMIT_TITLES,
+  type Emit,
+  emitsOf,
+  isNative,
+  LISTING_TITLES,
+} from "./state.ts";
 
 export interface Output {
   readonly emit: Emit;
@@ -19,6 +27,8 @@ interface Props extends ViewProps<CodeState> {
   readonly language: LanguageInfo;
   readonly shown: Emit | "graph";
   readonly answer: Answer<{ readonly output: Output | undefined }>;
+  /** The last that there was. */
+  readonly output: Output | undefined;
   readonly linking: Linking;
 }
 
@@ -28,10 +38,11 @@ export function OutputPane({
   language,
   shown,
   answer,
+  output,
   linking,
 }: Props): JSX.Element {
   const fresh = answer.value?.output;
-  const output = useLastGood(fresh);
+
   const generated = emitsOf(language).filter((emit) => !isNative(emit));
   const isGenerated = generated.some((emit) => emit === shown);
   const tabs: [string, string][] = [["asm", "Assembly"]];
@@ -39,6 +50,17 @@ export function OutputPane({
     tabs.splice(0, 1, ["ir", "LLVM IR"], ...tabs, ["graph", "Flow graph"]);
   if (generated[0]) tabs.push([isGenerated ? shown : generated[0], "Generated"]);
   const choose = (chosen: string): void => change({ output: chosen });
+
+  const on = state.shows.split(" ");
+  const switches = Object.entries(LISTING_TITLES).map(([name, title]) => {
+    const isOn = on.includes(name);
+    const others = on.filter((each) => each !== name);
+    return {
+      title,
+      isOn,
+      choose: () => change({ shows: (isOn ? others : [...others, name]).join(" ") }),
+    };
+  });
 
   const tools = (
     <>
@@ -65,6 +87,11 @@ export function OutputPane({
             options={[["", "native"], ...language.targets.map((each) => [each, each] as const)]}
             onChange={(target) => change({ target })}
           />
+          {shown !== "graph" && (
+            <Menu label="What is shown" isAtEnd items={switches}>
+              <Icon name="filter" />
+            </Menu>
+          )}
         </>
       )}
     </>

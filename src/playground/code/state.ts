@@ -16,6 +16,8 @@ export const CODE_DEFAULTS = {
   optimize: "0",
   target: "",
   flags: "",
+  /** The names of the listing's options that are on, with spaces between. */
+  shows: "demangle",
 };
 
 export type CodeState = typeof CODE_DEFAULTS;
@@ -34,6 +36,27 @@ export const EMIT_TITLES: Readonly<Record<Emit, string>> = {
   ast: "Syntax tree",
   json: "Kiln's IR",
 };
+
+export const LISTING_TITLES = {
+  intel: "Intel syntax",
+  demangle: "Readable C++ names",
+  comments: "Comments",
+  directives: "Directives",
+  unusedLabels: "Unused labels",
+  libraryCode: "Library functions",
+  attributes: "Attributes",
+  metadata: "Metadata",
+};
+
+/** Undefined for an output that is not made line by line from the source. */
+export function listingOf({ shows }: CodeState, output: Emit | "graph"): CompileBody["listing"] {
+  if (["ast", "json", "ascii"].includes(output)) return undefined;
+  // A block that nothing jumps to still needs its label.
+  if (output === "graph") return { unusedLabels: true };
+  if (!isNative(output)) return {};
+  const on = shows.split(" ");
+  return Object.fromEntries(Object.keys(LISTING_TITLES).map((name) => [name, on.includes(name)]));
+}
 
 export function emitsOf(language: LanguageInfo): Emit[] {
   return (Object.keys(EMIT_TITLES) as Emit[]).filter((emit) => language.emits.includes(emit));

@@ -7,7 +7,14 @@ import { SourceEditor } from "../editor/source-editor.tsx";
 import { programIn, saveAs } from "../files.ts";
 import { formatsIn } from "../formats/definition.ts";
 import { Icon } from "../icons.tsx";
-import { type Question, useAnswer, useErrand, useSession, type ViewProps } from "../session.ts";
+import {
+  type Question,
+  useAnswer,
+  useErrand,
+  useLastGood,
+  useSession,
+  type ViewProps,
+} from "../session.ts";
 import { Menu, Notice, Pane, Select, Split, Workspace } from "../widgets.tsx";
 import { EXAMPLES, type Example } from "./examples.ts";
 import { useLinking } from "./linking.ts";
@@ -20,18 +27,19 @@ import {
   EMIT_TITLES,
   type Emit,
   emitsOf,
+  listingOf,
   outputOf,
   programOf,
   takesFlags,
 } from "./state.ts";
 
-/** These are not made line by line from the source. */
-const UNLISTED: readonly Emit[] = ["ast", "json", "ascii"];
-
-async function compile(kiln: Kiln, body: ReturnType<typeof compileBodyOf>, signal: AbortSignal) {
-  const { emit } = body;
-  const listing = UNLISTED.includes(emit) ? undefined : {};
-  const { diagnostics, artifact } = await kiln.compile({ ...body, listing }, { signal });
+async function compile(
+  kiln: Kiln,
+  body: Parameters<Kiln["compile"]>[0] & { emit: Emit },
+  signal: AbortSignal,
+) {
+  const { emit, listing } = body;
+  const { diagnostics, artifact } = await kiln.compile(body, { signal });
   if (artifact?.text === undefined) return { diagnostics, output: undefined };
   if (!listing) return { diagnostics, output: { emit, lines: [], text: artifact.text } };
   const { lines } = JSON.parse(artifact.text) as Listing;
@@ -64,8 +72,11 @@ export function CodeView({ state, change }: ViewProps<CodeState>): JSX.Element {
   const language = languages.find(({ id }) => id === state.language);
   const shown = language && outputOf(state.output, language);
 
-  const body =
-    language && shown && compileBodyOf(state, language, shown === "graph" ? "ir" : shown);
+  const body = language &&
+    shown && {
+      ...compileBodyOf(state, language, shown === "graph" ? "ir" : shown),
+      listing: listingOf(state, shown),
+    };
   const compiled = useAnswer(
     useMemo(
       () => body && ((signal: AbortSignal) => compile(kiln, body, signal)),
@@ -73,7 +84,12 @@ export function CodeView({ state, change }: ViewProps<CodeState>): JSX.Element {
     ),
     "typing",
   );
-  const linking = useLinking(compiled.value?.output?.lines);
+  // While the source is broken the last output stays, and so do its colours unless lines have moved.
+  const fresh = compiled.value?.output;
+  const lineCount = state.source.split("\n").length;
+  const good = useLastGood(useMemo(() => fresh && { output: fresh, lineCount }, [fresh]));
+  const isLinked = shown && (fresh ?? good?.lineCount === lineCount);
+  const linking = useLinking(isLinked ? good?.output.lines : undefined);
 
   const [run, setRun] = useState<{ state: CodeState; question: Question<RunResult> }>();
   const ran = useAnswer(run?.question, "at once");
@@ -105,7 +121,7 @@ export function CodeView({ state, change }: ViewProps<CodeState>): JSX.Element {
   });
   const downloads = (language ? emitsOf(language) : []).map((emit) => ({
     title: EMIT_TITLES[emit],
-    note: "",
+
     choose: () => language && errand(download(kiln, state, language, emit)),
   }));
 
@@ -130,7 +146,7 @@ export function CodeView({ state, change }: ViewProps<CodeState>): JSX.Element {
       )}
       {downloads.length > 0 && (
         <span class="end">
-          <Menu label="Download" items={downloads}>
+          <Menu label="Download" isAtEnd items={downloads}>
             <Icon name="download" />
           </Menu>
         </span>
@@ -150,7 +166,13 @@ export function CodeView({ state, change }: ViewProps<CodeState>): JSX.Element {
   const outputPane = !language ? (
     <div class="pane" />
   ) : (
-    shown && <OutputPane {...{ state, change, language, shown, linking }} answer={compiled} />
+    shown && (
+      <OutputPane
+        {...{ state, change, language, shown, linking }}
+        answer={compiled}
+        output={good?.output}
+      />
+    )
   );
   const sourcePane = (
     <Pane label="Source" tools={tools}>

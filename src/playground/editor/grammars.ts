@@ -69,7 +69,7 @@ const llvm = grammar(";", [
 /** One grammar for all targets: `#` starts a comment unless, as on ARM, it starts a number. */
 const asm = grammar("//", [
   { regex: /#(?![-\d:]).*/, token: "comment" },
-  { regex: /[\w.$]+:/, token: "labelName", sol: true },
+  { regex: /[^\s#].*?:(?=\s|$)/, token: "labelName", sol: true },
   { regex: /\s+\.\w+/, token: "meta", sol: true },
   { regex: /\s+[a-z][\w.]*/, token: "keyword", sol: true },
   { regex: /[$#]?-?\d\w*/, token: "number" },
@@ -94,10 +94,10 @@ const zig = grammar("//", [
 /** The lines of a diagram are faint, so that its names stand out. */
 const ascii = simpleMode({
   start: [
-    { regex: /[ \d]+$|=+$/, token: "meta", sol: true },
+    { regex: /[ \d]+$|=+$/, token: "contentSeparator", sol: true },
     { regex: /\w[\w.]*(?: \(.*\))?$/, token: "heading", sol: true },
     STRING,
-    { regex: /\+[-+]*|[|~]/, token: "meta" },
+    { regex: /\+[-+]*|[|~]/, token: "contentSeparator" },
     words("[uif][bl]?\\d+", "type"),
     NUMBER,
     NAME,
@@ -121,6 +121,7 @@ export const HIGHLIGHTS = HighlightStyle.define([
   { tag: tags.keyword, class: "t-keyword" },
   { tag: tags.comment, class: "t-comment" },
   { tag: tags.meta, class: "t-meta" },
+  { tag: tags.contentSeparator, class: "t-rule" },
   { tag: tags.string, class: "t-string" },
   { tag: [tags.number, tags.atom, tags.bool], class: "t-number" },
   { tag: tags.typeName, class: "t-type" },

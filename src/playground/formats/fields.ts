@@ -33,11 +33,12 @@ const indexOf = (name: string): number => Number(/^\[(\d+)/.exec(name)?.[1] ?? N
 
 export function fieldsOf(spans: readonly Span[]): Fields {
   const byPath = new Map<string, Field>();
+  let tint = 0;
   const add = (parent: Field | undefined, span: Span, name: string, isGap = false): Field => {
     const [start, end] = [Math.floor(span.bitOffset / 8), Math.ceil(endOf(span) / 8)];
     const depth = (parent?.depth ?? -2) + 1;
-    // By its place among its siblings, so that a field keeps its colour as others are loaded.
-    const tint = ((parent?.tint ?? 0) + (indexOf(name) || (parent?.children.length ?? 0))) % TINTS;
+    // Only fields without children are coloured, so a first child takes over its parent's turn.
+    if (parent?.children.length) tint = (tint + 1) % TINTS;
     const field = {
       span,
       name,
@@ -102,6 +103,11 @@ export function ancestorsOf(field: Field | undefined): Field[] {
   return field?.parent ? [field.parent, ...ancestorsOf(field.parent)] : [];
 }
 
+/** A field that was read whole and then found wrong is at fault itself, not the byte after it. */
+export function faultyByte(offset: number, field: Field | undefined): number {
+  return field?.children.length === 0 && field.end <= offset ? field.start : offset;
+}
+
 export function isPrintable(byte: number): boolean {
   return byte >= 0x20 && byte < 0x7f;
 }
@@ -134,4 +140,13 @@ export function describe(field: Field, bytes: Uint8Array): [value: string, note:
       length,
     );
   return [text, kind === "int" && /^\d\d+$/.test(text) ? `0x${BigInt(text).toString(16)}` : ""];
+}
+
+/** The first values of a field that is folded. */
+export function previewOf({ children }: Field, bytes: Uint8Array): string {
+  const shown = children.slice(0, 6).map((child) => {
+    const [value, note] = describe(child, bytes);
+    return `${child.name}: ${value || note || "…"}`;
+  });
+  return shown.join("  ");
 }

@@ -6,7 +6,7 @@ import { describeSize, plural } from "../../compiler/source/wording.ts";
 import { base64Of } from "../files.ts";
 import { useAnswer, useLastGood, useSession } from "../session.ts";
 import { Empty, Notice, Pane, Split, Timing } from "../widgets.tsx";
-import { type Field, fieldsOf, ownersOf } from "./fields.ts";
+import { type Field, faultyByte, fieldsOf, ownersOf } from "./fields.ts";
 import { HexView } from "./hex.tsx";
 import { hexOf } from "./hex-text.ts";
 import { FieldTree } from "./tree.tsx";
@@ -59,12 +59,14 @@ export function Inspector({
   }, [kiln, source, entry, base64, around]);
   const answer = useAnswer(question, "typing");
 
-  // The fields of other data would point at the wrong bytes.
+  // The last fields stay, dimmed, while new ones are awaited or the definition is broken.
   const current = answer.value?.bytes === bytes ? answer.value : undefined;
   const good = useLastGood(current?.fields && current);
-  const { root, byPath } = (question && good?.bytes === bytes && good.fields) || NO_FIELDS;
+  const isKept = answer.isPending || (question && good?.bytes === bytes);
+const { root, byPath } = (isKept && good?.fields) || NO_FIELDS;
   const failure = current?.failure;
-  const fault = failure?.offset;
+  const faulty = failure?.field ? byPath.get(failure.field) : undefined;
+  const fault = failure?.offset === undefined ? undefined : faultyByte(failure.offset, faulty);
   const goToFault = (): void => {
     if (fault !== undefined) setCursor({ byte: fault, path: failure?.field });
   };
@@ -72,7 +74,7 @@ export function Inspector({
     setCursor(undefined);
     setAround(0);
   }, [bytes]);
-  useLayoutEffect(goToFault, [fault, failure?.field]);
+  useLayoutEffect(goToFault, [fault, failure?.field, bytes]);
 
   const ownerOf = (byte: number): Field | undefined => ownersOf(root, byte, byte + 1)[0];
   const selected = useMemo(
@@ -101,7 +103,7 @@ export function Inspector({
         {answer.error && <Notice>{answer.error}</Notice>}
         {failure && (
           <Notice>
-            {failure.field && <code>{failure.field}</code>} {failure.message}{" "}
+            {failure.field && <code>{failure.field}:</code>} {failure.message}{" "}
             {fault !== undefined && <button onClick={goToFault}>at {placeOf(fault)}</button>}
           </Notice>
         )}
@@ -110,7 +112,7 @@ export function Inspector({
         ) : (
           <FieldTree
             {...pointing}
-            faulty={byPath.get(failure?.field ?? "?")}
+            faulty={faulty}
             onSelect={({ start, span }) => setCursor({ byte: start, path: span.path })}
             onLoad={({ start }) => setAround(start)}
           />

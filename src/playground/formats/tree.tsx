@@ -3,7 +3,7 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { Icon } from "../icons.tsx";
-import { ancestorsOf, describe, type Field } from "./fields.ts";
+import { ancestorsOf, describe, type Field, previewOf } from "./fields.ts";
 import { hexOf } from "./hex-text.ts";
 import type { Pointing } from "./pointing.ts";
 import { Rows } from "./rows.tsx";
@@ -80,7 +80,8 @@ export function FieldTree(props: Props): JSX.Element {
         </span>
         <span class="name">{field.name.replace(/^\$\d+$/, "(unnamed)")}</span>
         <span class="holds">
-          {value && <span class={`value ${kind}`}>{value}</span>} <small>{note}</small>
+          {value && <span class={`value ${kind}`}>{value}</span>}{" "}
+          <small>{note || (!isOpen(field) && previewOf(field, bytes))}</small>
         </span>
         <span class="offset">
           {hexOf(field.start, 4)}

@@ -35,7 +35,7 @@ function parsed(hex: string): Data {
 
 export function FormatsView({ state, change }: ViewProps<typeof FORMATS_DEFAULTS>): JSX.Element {
   const { source, hex } = state;
-  const { kiln, languages } = useSession();
+  const { kiln, languages, notify } = useSession();
   const errand = useErrand();
   const formats = useMemo(() => formatsIn(source), [source]);
   const entry = formats.includes(state.entry) ? state.entry : formats[0];
@@ -83,11 +83,10 @@ export function FormatsView({ state, change }: ViewProps<typeof FORMATS_DEFAULTS
     change({ hex: text });
   };
   const onFile = (chosen: File): void => errand(open(chosen));
-  const onPaste = ({ clipboardData }: ClipboardEvent): void => {
-    const text = clipboardData?.getData("text");
-    if (!text || !document.activeElement?.matches(".hex, .tree")) return;
-    change({ hex: text });
-    setEditing(!!parsed(text).fault);
+  const onPaste = (text: string): void => {
+    const { fault } = parsed(text);
+    if (fault) notify(fault);
+    else change({ hex: text });
   };
 
   const examples = EXAMPLES.map(({ title, note, ...example }) => ({
