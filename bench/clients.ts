@@ -16,7 +16,7 @@ export function httpRequest(url: URL, type: string, body: string): Buffer {
   );
 }
 
-/** One kept-alive connection. Anything but 200 is an error. */
+/** One kept-alive connection. Anything but 200 or 201 is an error. */
 export class Connection {
   readonly #socket: Socket;
   #chunks: Buffer[] = [];
@@ -44,7 +44,7 @@ export class Connection {
     if (this.#chunks.length === 0) {
       const end = chunk.indexOf("\r\n\r\n");
       const head = chunk.toString("latin1", 0, end);
-      if (!head.startsWith("HTTP/1.1 200")) throw new Error(chunk.toString());
+      if (!/^HTTP\/1.1 20[01]/.test(head)) throw new Error(chunk.toString());
       this.#missing = Number(/content-length: (\d+)/i.exec(head)?.[1]);
       body = chunk.subarray(end + 4);
     }
