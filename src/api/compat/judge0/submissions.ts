@@ -185,10 +185,10 @@ export class Submissions {
   async #progressOf(ticket: Submission["ticket"]): Promise<Progress | undefined> {
     const known = this.#results.get(ticket.id);
     if (known) return known;
-    const { queue } = this.#dependencies.service;
-    const status = await queue.status(ticket);
+    const { service } = this.#dependencies;
+    const status = await service.queue.status(ticket);
     if (status.state !== "done") return status.state === "expired" ? undefined : status.state;
-    const json = await queue.resultOf(ticket, status.outcome);
+    const json = await service.resultOf(ticket, status.outcome);
     if (!json) return undefined;
     const result = JSON.parse(json.toString()) as BatchResult;
     if (result.runs.length > 1) this.#results.set(ticket.id, result, { size: json.length });
