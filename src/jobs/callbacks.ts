@@ -58,7 +58,7 @@ export interface Parts {
 const QUEUE = "callbacks";
 const AT_ONCE = 64;
 /** The pauses grow from 2 seconds to under 4 hours. */
-const BACK_OFF = { attempts: 10, firstMs: 2000, factor: 3 };
+export const BACK_OFF = { attempts: 10, firstMs: 2000, factor: 3 };
 const LOOK_MS = { first: 5000, longest: 60_000 };
 /** For faults of Kiln's own, such as a store that is away. They are no attempts at delivery. */
 const RETRIES = { attempts: 1000, backoff: { type: "fixed", delay: 5000 } };

@@ -19,7 +19,7 @@ export class ForbiddenTarget extends RequestError {
   }
 }
 
-const PATIENCE_MS = 10_000;
+export const PATIENCE_MS = 10_000;
 const MAX_URL_LENGTH = 2048;
 
 const familyOf = (address: string): "ipv4" | "ipv6" => (isIP(address) === 4 ? "ipv4" : "ipv6");
