@@ -55,12 +55,13 @@ export function laneArguments(view: View, folder: string, cgroups: Cgroups | und
   return [
     ["--unshare-user", "--unshare-pid", "--unshare-net", "--unshare-uts", "--hostname", "kiln"],
     ["--die-with-parent", "--new-session", "--as-pid-1", "--clearenv", "--info-fd", "4"],
+    // The links come first, as a view may hold the folder that they are in.
+    links.flatMap((path) => link(readlinkSync(path), path)),
     [...folders, ...systemPrograms(), ...view.readOnly].flatMap((path) => [
       "--ro-bind",
       path,
       BOX + path,
     ]),
-    links.flatMap((path) => link(readlinkSync(path), path)),
     DEVICES.flatMap((path) => ["--dev-bind", path, BOX + path]),
     ...streams,
     link(SCRATCH, "/dev/shm"),

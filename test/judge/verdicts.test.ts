@@ -338,6 +338,17 @@ describe("whatever measures", () => {
     expect((await run(wide)).stdout).toBe("é");
   });
 
+  // bubblewrap 0.8 makes no link where there is one already.
+  test("a runtime may lie in a folder that holds the loader's links, as Debian's Python does", async () => {
+    const { exitCode } = await judge.executor.runner.run({
+      view: { id: "libraries", readOnly: ["/usr"], hasProc: true },
+      files: [],
+      script: "exec true",
+      limits: { cpuMs: 2000, wallMs: 20_000, memoryMiB: 32, outputKiB: 1, processes: 1 },
+    });
+    expect(exitCode).toBe(0);
+  });
+
   test("runs are never cached", async () => {
     const program = c('long n; read(open("/dev/urandom", O_RDONLY), &n, 8); printf("%ld", n);');
     expect((await run(program)).stdout).not.toBe((await run(program)).stdout);
