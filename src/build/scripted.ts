@@ -31,7 +31,7 @@ export function unpackFolder({ value, blob }: StepResult, prefix = ""): SharedFi
 export async function runScript(
   steps: ToolSteps,
   request: BuildRequest,
-  step: "build" | "check",
+  step: "build" | "check" | "asm" | "ir",
   signal: AbortSignal | undefined,
 ): Promise<StepResult> {
   const { language, sources, headers, optimize } = request;
@@ -44,13 +44,14 @@ export async function runScript(
     MAIN: piped ? "-" : main.name,
     OUT: OUTPUT,
     OPTIMIZE: `${optimize}`,
+    LISTING: request.listing ? (request.listing.intel ? "intel" : "att") : "",
     PREPARED: `${SOURCES}/${PREPARED}`,
   };
   const names = sources.map(({ name }) => name);
   const script = `${preamble(variables, names)}${piped ? `exec <${PIPED}\n` : ""}${language[step]}`;
   const files = [...sources, ...headers];
   return steps.cached([step, installed.identity, script, identify(files)], signal, async () => {
-    const prepared = step === "build" ? await prepare(steps, language, installed, signal) : [];
+    const prepared = step !== "check" ? await prepare(steps, language, installed, signal) : [];
     const staged = [...files.filter((file) => !piped || file !== main), ...prepared];
     const makesFolder = step === "check" || language.run !== undefined;
     const ended = await steps.tools.script(installed, script, staged, {

@@ -2,6 +2,7 @@
 
 import { mainClassOf, publicClassOf } from "./java.ts";
 import { type Language, Languages } from "./languages.ts";
+import { GO_ASSEMBLY, rustOutput } from "./output-scripts.ts";
 
 const CPP_EXTENSIONS = [".cpp", ".cc", ".cxx", ".c++"] as const;
 
@@ -148,6 +149,7 @@ for name in sys.argv[1:]:
       rm -f "$OUT/trim.txt"`,
     build: `cp -Rs "$PREPARED" /tmp/cache
       GOCACHE=/tmp/cache CGO_ENABLED=0 GOMAXPROCS=2 GO111MODULE=off exec "$TOOL" build -buildmode=exe -ldflags='-s -w' -o "$OUT" "$@"`,
+    asm: GO_ASSEMBLY,
     messages: /^(?:\.\/)?(?<file>\S.*?):(?<line>\d+):(?<column>\d+): (?<message>.*)/gm,
     outOfMemory: /^fatal error: (runtime: )?out of memory/m,
     // Left alone, the collector lets the heap grow to twice what is in use.
@@ -167,6 +169,8 @@ for name in sys.argv[1:]:
       printf '%s\\n' "$home/bin/rustc" "$home/lib" /usr/lib/gcc /usr/libexec/gcc`,
     build: `exec "$TOOL" --edition 2021 --crate-name main -C opt-level=$OPTIMIZE -C codegen-units=1 \\
       -C linker=gcc -C target-feature=+crt-static -C strip=symbols -o "$OUT" "$MAIN"`,
+    asm: rustOutput("asm"),
+    ir: rustOutput("llvm-ir"),
     messages:
       /^(?<severity>error|warning)(?:\[\w+\])?: (?<message>.*)\n *--> (?<file>.+):(?<line>\d+):(?<column>\d+)/gm,
     entry: /\bfn\s+main\s*\(/,

@@ -20,6 +20,9 @@ export interface Language {
   readonly prepare?: string | undefined;
   /** Makes a native executable or, if there is a `run` script, a folder. */
   readonly build?: string | undefined;
+  /** Make assembly and LLVM IR. `LISTING` is `intel` or `att` if line tables are wanted, else empty. */
+  readonly asm?: string | undefined;
+  readonly ir?: string | undefined;
   /** Looks for syntax errors in a program that has failed. */
   readonly check?: string | undefined;
   readonly run?: string | undefined;
