@@ -7,12 +7,12 @@ type Name = keyof typeof LISTING_DEFAULTS;
 
 const MEANINGS: Record<Name, string> = {
   directives: "Shows the assembler's directives, and the target and source name of IR.",
-  unusedLabels: "Shows the labels, and their data, that nothing shown refers to.",
+  unusedLabels: "Shows the labels, data and declarations that nothing shown refers to.",
   comments: "Shows the compiler's comments.",
   libraryCode: "Shows the functions that have no line in the request's files.",
   attributes: "Shows the attribute groups of IR.",
   metadata: "Shows the metadata of IR, other than debug information.",
-  demangle: "Gives C++ symbols their readable names.",
+  demangle: "Gives C++ and Rust symbols their readable names.",
   intel: "Writes x86-64 assembly in Intel's syntax.",
   compact: "Puts single spaces between the columns of assembly.",
 };
@@ -29,7 +29,7 @@ export const ListingOptions = Type.Object(
   {
     additionalProperties: false,
     description:
-      "Makes the artifact a listing of the output, as JSON: `{lines: [{text, source?: {file, line, column?}, defines?, uses?}]}`.",
+      "Makes the artifact a listing of the output, as JSON: `{lines: [{text, source?: {file, line, column?}, defines?, uses?, address?, bytes?}]}`.",
   },
 );
 
@@ -45,6 +45,10 @@ export const Listing = Type.Object({
         }),
       ),
       defines: Type.Optional(Type.String({ description: "The label of assembly on this line." })),
+      address: Type.Optional(
+        Type.Integer({ description: "In an object, from its section's start." }),
+      ),
+      bytes: Type.Optional(Type.String({ description: "The instruction there, in hexadecimal." })),
       uses: Type.Optional(
         Type.Array(
           Type.Object({ label: Type.String(), column: Type.Integer(), endColumn: Type.Integer() }),

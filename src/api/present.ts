@@ -29,7 +29,7 @@ function presentResult(
   if (!blob) return result;
   const { size, sha256 } = blob;
   result.artifact = { name: artifactName, size, sha256, url: `/v1/artifacts/${sha256}` };
-  if (content && isTextual(emit) && size <= MAX_INLINE_BYTES)
+  if (content && isTextual(emit, artifactName) && size <= MAX_INLINE_BYTES)
     result.artifact.text = content.toString();
   return result;
 }

@@ -52,7 +52,7 @@ export class Builder {
   build(request: BuildRequest, signal?: AbortSignal): Promise<StepResult> {
     const { language, isForRunning, digest } = request;
     const isGenerated = isGeneratedFirst(request);
-    if (!language.dialect && !isGenerated)
+    if (!language.dialect && !isGenerated && request.emit === "executable")
       return orStopped(runScript(this.#machinery.steps, request, "build", signal));
     const work = (): Promise<StepRecord & Result<Buffer>> =>
       isGenerated
@@ -129,7 +129,7 @@ class Build {
   async run(places?: Places): Promise<StepRecord & Result<Buffer>> {
     const request = this.#request;
     const { language, listing: options } = request;
-    if (language.find) this.#gcc = await installationOf(language);
+    if (language.find && language.dialect) this.#gcc = await installationOf(language);
     let made = await this.#artifact();
     if (options && made.value) {
       const { steps, frontEnd } = this.#machinery;
@@ -140,8 +140,12 @@ class Build {
   }
 
   async #artifact(): Promise<Made> {
-    const { emit, sources } = this.#request;
+    const { emit, sources, language } = this.#request;
     if (emit === "executable") return this.#executable();
+    if (!language.dialect)
+      return this.#note(
+        await runScript(this.#machinery.steps, this.#request, emit as "asm" | "ir", this.#signal),
+      );
     if (!isCompiled(emit)) {
       const [dump] = await this.#frontEnd({ output: emit as "ast" | "json" });
       return dump ? { value: dump.content } : {};

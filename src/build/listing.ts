@@ -1,12 +1,11 @@
-// The step that turns IR or assembly with debug information into a listing.
+// The step that turns IR, assembly or an object, with debug information, into a listing.
 
-import type { ListedFile } from "../compiler/listing/index.ts";
+import type { ListingJob } from "../compiler/listing/index.ts";
 import type { ListingOptions, Places } from "../compiler/listing/listing.ts";
-import type { Result } from "../compiler/source/diagnostic.ts";
-import { fileError } from "../compiler/source/diagnostic.ts";
+import { fileError, type Result } from "../compiler/source/diagnostic.ts";
 import { SHELL, SOURCES } from "../sandbox/policy.ts";
 import { asBuffer } from "../sandbox/staging.ts";
-import { NATIVE } from "../toolchain/targets.ts";
+import { NATIVE, type Target } from "../toolchain/targets.ts";
 import { OUTPUT } from "../toolchain/tools.ts";
 import type { FrontEnd } from "./front-end.ts";
 import { LIMITS } from "./refusal.ts";
@@ -14,8 +13,8 @@ import type { BuildRequest } from "./request.ts";
 import { type HashedFile, hashed, identify } from "./sources.ts";
 import type { ToolSteps } from "./tool-steps.ts";
 
-/** Mach-O has one more underscore. A longer name would be no help to a reader. */
-const MANGLED = /(?<![\w.])_?_Z[\w.$]{1,2000}(?![\w.$])/g;
+/** Those of C++, to which Mach-O adds an underscore, and Rust's. A longer one would help no reader. */
+const MANGLED = /(?<![\w.])(_?_Z|_R)[\w.$]{1,2000}(?![\w.$])/g;
 const MAX_DEMANGLED_LENGTH = 4096;
 
 export interface Listed {
@@ -32,38 +31,83 @@ export function listOutput(
   { request, options, output, places }: Listed,
   signal: AbortSignal | undefined,
 ): Promise<Result<Buffer>> {
-  const { sources, headers, emit, target: { triple } = NATIVE } = request;
-  const file = hashed(sources[0].name, output);
+  const { language, sources, headers, emit, target = NATIVE } = request;
+  const form = language.id === "go" ? "go" : (emit as ListingJob["form"]);
+  const { name } = sources[0];
+  const file = hashed(name, output);
   const inputs = [
     "listing",
-    emit,
-    triple,
+    form,
+    target,
     options,
     identify([file, ...sources, ...headers]),
     places,
   ];
   return steps.cached(inputs, signal, async () => {
-    if (output.length > LIMITS.listedBytes) {
+    const read =
+      form === "object" ? await disassemble(steps, file, target, options, signal) : undefined;
+    if (read && !read.value) return read;
+    const content = read?.value ?? output;
+    if (content.length > LIMITS.listedBytes) {
       const message = `a listing is made of at most ${LIMITS.listedBytes / 2 ** 20} MiB of output; ask without \`listing\``;
-      return { diagnostics: [fileError(file.name, "too-large", message)] };
+      return { diagnostics: [fileError(name, "too-large", message)] };
     }
-    const files: ListedFile[] = [...sources, ...headers].map(({ name, content, ...rest }) => {
-      const countsBytes = !("language" in rest) || rest.language === "c" || rest.language === "cpp";
-      return { name, content: countsBytes ? content : undefined, places };
-    });
-    const listing = {
-      stage: emit as "ir" | "asm",
-      triple,
+    const isCFamily = (id: string): boolean => id === "c" || id === "cpp";
+    const listing: ListingJob = {
+      form,
+      triple: target.triple,
       options,
-      files,
+      files: [
+        ...sources.map((each) => ({
+          name: each.name,
+          content: isCFamily(each.language) ? each.content : undefined,
+          places,
+        })),
+        ...headers,
+      ],
       folder: SOURCES,
-      hasBuiltIns: sources.some(({ language }) => language === "mc"),
-      demangled: options.demangle ? await demangle(steps, file, signal) : new Map<string, string>(),
+      hasBuiltIns: sources.some((each) => each.language === "mc"),
+      demangled: options.demangle && !read ? await demangle(steps, file, signal) : new Map(),
     };
-    const { value, diagnostics } = await frontEnd.run({ files: [file], listing }, signal);
+    const { value, diagnostics } = await frontEnd.run(
+      { files: [{ name, content }], listing },
+      signal,
+    );
     const [json] = value?.outputs ?? [];
     return { ...(json && { value: asBuffer(json) }), diagnostics };
   });
+}
+
+/** Runs one of LLVM's programs that read their standard input and write their standard output. */
+async function filter(
+  steps: ToolSteps,
+  [tool, ...args]: readonly string[],
+  { name, content }: HashedFile,
+  signal: AbortSignal | undefined,
+): Promise<Result<Buffer>> {
+  const script = `exec "$0" "$@" <input >${OUTPUT}`;
+  const command = [SHELL, "-c", script, `${steps.tools.toolchain.llvm}/bin/${tool}`, ...args];
+  const result = await steps.tools.run(command, [{ name: "input", content }], { signal });
+  return steps.conclude(result, name, []);
+}
+
+function disassemble(
+  steps: ToolSteps,
+  object: HashedFile,
+  { architecture }: Target,
+  options: ListingOptions,
+  signal: AbortSignal | undefined,
+): Promise<Result<Buffer>> {
+  const command = [
+    "llvm-objdump",
+    "--disassemble",
+    "--line-numbers",
+    "--reloc",
+    "-",
+    ...(options.demangle ? ["--demangle"] : []),
+    ...(options.intel && architecture === "x86_64" ? ["--x86-asm-syntax=intel"] : []),
+  ];
+  return filter(steps, command, object, signal);
 }
 
 /** The names are the key, so an edit that adds none runs no tool. */
@@ -74,20 +118,15 @@ async function demangle(
 ): Promise<Map<string, string>> {
   const names = [...new Set(content.toString("latin1").match(MANGLED))].sort();
   if (names.length === 0) return new Map();
-  const input = hashed(
-    "names",
-    Buffer.from(names.map((name) => `${name.replace("__Z", "_Z")}\n`).join("")),
+  const input = hashed(file, Buffer.from(`${names.join("\n").replace(/^__Z/gm, "_Z")}\n`));
+  const { value } = await steps.cached(["demangle", input.sha256], signal, () =>
+    filter(steps, ["llvm-cxxfilt"], input, signal),
   );
-  const { value } = await steps.cached(["demangle", input.sha256], signal, async () => {
-    const { llvmCxxfilt } = steps.tools.toolchain;
-    const command = [SHELL, "-c", 'exec "$0" <"$1" >"$2"', llvmCxxfilt, input.name, OUTPUT];
-    return steps.conclude(await steps.tools.run(command, [input], { signal }), file, []);
-  });
   const plain = value?.toString().split("\n") ?? [];
   return new Map(
     names.flatMap((name, index) => {
       const text = plain[index];
-      const isBetter = text && !text.startsWith("_Z") && text.length <= MAX_DEMANGLED_LENGTH;
+      const isBetter = text && !name.endsWith(text) && text.length <= MAX_DEMANGLED_LENGTH;
       return isBetter ? [[name, text] as const] : [];
     }),
   );

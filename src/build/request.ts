@@ -32,10 +32,11 @@ export const OUTPUTS = {
 export type Emit = keyof typeof OUTPUTS;
 export const EMITS = Object.keys(OUTPUTS) as [Emit, ...Emit[]];
 
-const LISTED: readonly Emit[] = ["ir", "asm", "c", "cpp", "zig", "typescript", "python"];
+const LISTED: readonly Emit[] = ["ir", "asm", "object", "c", "cpp", "zig", "typescript", "python"];
 
-export function isTextual(emit: Emit): boolean {
-  return emit !== "object" && emit !== "executable";
+/** Only its name tells the listing of an object from the object. */
+export function isTextual(emit: Emit, artifactName = ""): boolean {
+  return emit === "object" ? artifactName.endsWith(".json") : emit !== "executable";
 }
 
 /** The others come from Kiln's own compiler alone. */
@@ -48,9 +49,10 @@ export function isGeneratedFirst({ language, emit }: BuildRequest): boolean {
   return language.id === "bgn" || !(isCompiled(emit) || emit === "ast" || emit === "json");
 }
 
-export function emitsOf({ id, dialect, find, build, run }: Language): Emit[] {
+export function emitsOf({ id, dialect, find, build, run, ir, asm }: Language): Emit[] {
   if (id === "bgn") return EMITS;
-  if (!dialect) return build && !run ? ["executable"] : [];
+  const scripts: Partial<Record<Emit, string | undefined>> = { ir, asm, executable: build };
+  if (!dialect) return run ? [] : EMITS.filter((emit) => scripts[emit]);
   if (find) return ["asm", "object", "executable"];
   return EMITS.filter((emit) => (dialect === "mc" ? emit !== "ascii" : isCompiled(emit)));
 }
@@ -128,7 +130,9 @@ export function resolveRequest(
     throw new RequestError(`emit=${emit} has no listing; these have: ${LISTED.join(", ")}`);
   if (request.generation || language.id === "bgn" || !isCompiled(emit)) checkGeneration(request);
   if (!language.find) return request;
-  const emits = emitsOf(language).filter((each) => sources.length === 1 || each === "executable");
+  const emits = emitsOf(language).filter(
+    (each) => sources.length === 1 || !language.dialect || each === "executable",
+  );
   if (!emits.includes(emit)) {
     const hint = emits.length > 0 ? `use emit=${emits.join(" or ")}` : "it can only be run";
     throw new RequestError(`this ${language.title} program has no emit=${emit}; ${hint}`);

@@ -18,7 +18,6 @@ export interface Toolchain {
   readonly llvmVersion: number;
   readonly clang: string;
   readonly llvmLink: string;
-  readonly llvmCxxfilt: string;
   readonly linker: string;
   /** All that a sandboxed tool can read, besides the system's shared libraries. */
   readonly paths: readonly string[];
@@ -57,7 +56,6 @@ export function findToolchain(chosenLlvm?: string): Toolchain {
     llvmVersion: newest.version,
     clang,
     llvmLink: `${llvm}/bin/llvm-link`,
-    llvmCxxfilt: `${llvm}/bin/llvm-cxxfilt`,
     linker,
     paths,
     fingerprint: identity.slice(0, 24),

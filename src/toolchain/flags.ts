@@ -19,6 +19,7 @@ const ALLOWED: readonly (readonly [RegExp, Audience])[] = [
   [/^-std=(c|gnu)(89|9[09]|1[178]|2[3xy])$/, "c"],
   [/^-std=(c|gnu)\+\+(98|03|1[147]|2[036abc])$/, "cpp"],
   [/^-D[A-Za-z_]\w*(\([\w, .]*\))?(=\P{Cc}*)?$/u, "c-family"],
+  [/^-O[sz]$/, "c-family"],
   [/^-U[A-Za-z_]\w*$/, "c-family"],
   [/^-I(?![^]*\.\.)[\w.][\w./+-]*$/, "c-family"],
   [/^-W(no-)?(error=)?(implicit-function-declaration|implicit-int|int-conversion)$/, "c"],

@@ -2,17 +2,20 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import Value from "typebox/value";
-import { describe, expect, test } from "vitest";
+import { describe, expect, type TestContext, test } from "vitest";
 import { Listing } from "../../src/api/listing-schemas.ts";
 import { RequestError } from "../../src/build/refusal.ts";
-import type { BuildOptions } from "../../src/build/request.ts";
+import { type BuildOptions, resolveRequest } from "../../src/build/request.ts";
 import { withDebugInfo } from "../../src/compiler/listing/debug-info.ts";
 import { list } from "../../src/compiler/listing/index.ts";
 import { LISTING_DEFAULTS } from "../../src/compiler/listing/listing.ts";
+import { installationOf } from "../../src/toolchain/installed.ts";
+import { BUILT_IN } from "../../src/toolchain/language-table.ts";
+import { type Language, Languages } from "../../src/toolchain/languages.ts";
 import { type Files, llvmTool, requestFor, useBuilder } from "../support/building.ts";
 import { ROOT } from "../support/kiln.ts";
 
-const { artifact, build } = useBuilder();
+const { artifact, build, builder } = useBuilder();
 type Lines = Listing["lines"];
 
 async function listing(files: Files, options: BuildOptions = {}): Promise<Lines> {
@@ -181,13 +184,19 @@ describe("the filters of IR", () => {
 
 describe("MC", () => {
   const files = { "fib.mc": example("fib.mc") };
-  const everything = { directives: true, comments: true, libraryCode: true, attributes: true };
+  const everything = {
+    unusedLabels: true,
+    directives: true,
+    comments: true,
+    libraryCode: true,
+    attributes: true,
+  };
 
   test("lists its plain IR, and hides the built-ins unless asked", async () => {
     const plain = `${await artifact(files)}`;
     expect(plain).not.toContain("!dbg");
     expect(`${textOf(await listing(files, { listing: everything }))}\n`).toBe(plain);
-    expect(textOf(await listing(files))).not.toMatch(/define.*printdln/);
+    expect(textOf(await listing(files))).not.toMatch(/define.*printdln|declare/);
     expect(textOf(await listing(files, { emit: "asm" }))).not.toMatch(/^printdln:/m);
   });
 
@@ -238,6 +247,72 @@ test.each(["ir", "asm"] as const)("the %s of a .bgn file maps to that file", asy
   expect(await places(`\n${source}`)).toEqual(
     new Set([undefined, "a.bgn:2", "a.bgn:3", "a.bgn:4"]),
   );
+});
+
+describe("an object", () => {
+  test.each(TARGETS)("for %s is disassembled, with addresses and bytes", async (target) => {
+    const files = { "a.cpp": CALLS["a.cpp"] };
+    const lines = await listing(files, { emit: "object", target });
+    expect(lines[0]).toEqual({ text: "f():", defines: "f()" });
+    expect(placeOf(lines, /R_\w+ \S*second/)).toEqual({ file: "a.cpp", line: 5 });
+    const code = lines.filter(({ bytes }) => bytes);
+    const sizes = code.map(({ bytes = "" }) => bytes.replaceAll(" ", "").length / 2);
+    expect(code.slice(1).map(({ address = 0 }, at) => address - (code[at]?.address ?? 0))).toEqual(
+      sizes.slice(0, -1),
+    );
+  });
+
+  test("has its library code left out", async () => {
+    const defined = async (files: Files, options = {}) =>
+      (await listing(files, { emit: "object", listing: options })).flatMap(
+        (line) => line.defines ?? [],
+      );
+    expect(await defined({ "fib.mc": example("fib.mc") })).toEqual(["fib", "main"]);
+    expect((await defined({ "a.cpp": CPP })).join()).not.toContain("std::");
+    expect((await defined({ "a.cpp": CPP }, { libraryCode: true })).join()).toContain("std::");
+  });
+});
+
+describe("languages with compilers of their own", () => {
+  const needs = async (id: string, { skip }: TestContext) => {
+    await installationOf(BUILT_IN.get(id) as Language).catch(() => skip(`${id} is not installed`));
+  };
+
+  test("Rust gives IR and assembly, of a library or of a program", async (context) => {
+    await needs("rust", context);
+    const library = {
+      "main.rs": "mod m;\npub fn square(x: u64) -> u64 {\n  m::mul(x)\n}",
+      "m.rs": "pub fn mul(x: u64) -> u64 {\n x.wrapping_mul(x)\n}",
+    };
+    const assembly = await listing(library, { emit: "asm", optimize: 2 });
+    expect(assembly.map(({ defines }) => defines)).toContain("main::square");
+    expect(placeOf(await listing(library), /call.*main::m::mul/)).toMatchObject({
+      file: "main.rs",
+      line: 3,
+    });
+    const plain = `${await artifact({ "main.rs": "fn main() {}" }, { emit: "asm" })}`;
+    expect(plain).toMatch(/^main:/m);
+    expect(plain).not.toContain(".loc");
+  });
+
+  test("Go gives assembly, with labels for its jumps, or its errors", async (context) => {
+    await needs("go", context);
+    const source =
+      "package p\nfunc F(x int) int {\n if x > 3 { return F(x - 1) }\n return x * x\n}";
+    // These sources import nothing, so Go's library need not be prepared, which takes long.
+    const languages = new Languages([{ ...(BUILT_IN.get("go") as Language), prepare: undefined }]);
+    const listed = (text: string) => {
+      const files = [{ name: "main.go", content: Buffer.from(text) }];
+      return builder.build(resolveRequest(files, { emit: "asm", listing: {} }, languages));
+    };
+    const lines: Lines = JSON.parse(`${(await listed(source)).value}`).lines;
+    expect(placeOf(lines, /MUL/)).toEqual({ file: "main.go", line: 4 });
+    const labels = lines.flatMap(({ uses = [] }) => uses.map(({ label }) => label));
+    expect(labels.length).toBeGreaterThan(0);
+    expect(lines.map(({ defines }) => defines)).toEqual(expect.arrayContaining(labels));
+    const wrong = await listed("package p\nvar x = y");
+    expect(wrong.diagnostics).toMatchObject([{ line: 2, message: "undefined: y" }]);
+  });
 });
 
 describe("LLVM IR as a source", () => {
@@ -307,12 +382,12 @@ test("any text can be listed, with any options", () => {
   const options = fc.record(
     Object.fromEntries(Object.keys(LISTING_DEFAULTS).map((name) => [name, fc.boolean()])),
   );
-  const stage = fc.constantFrom("ir", "asm");
+  const stage = fc.constantFrom("ir", "asm", "object", "go");
   fc.assert(
     fc.property(fc.array(piece, { size: "large" }), options, stage, (pieces, chosen, at) => {
       const text = withDebugInfo(pieces.join(""), "a", (index) => ({ file: "a", line: index + 1 }));
       const lines = list(text, {
-        stage: at as "ir",
+        form: at as "ir",
         triple: "x86_64",
         options: chosen as typeof LISTING_DEFAULTS,
         files: [{ name: "a" }],

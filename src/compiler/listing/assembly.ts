@@ -7,7 +7,7 @@ import {
   SYMBOL,
   type Unit,
 } from "./assembly-parser.ts";
-import type { LabelUse, Line, Reading } from "./listing.ts";
+import type { LabelUse, Line, ListingOptions, Reading } from "./listing.ts";
 
 /** Not a register, a relocation's name, or the rest of a number. */
 const USE = new RegExp(String.raw`(?<![\p{L}\p{N}_.%@])(?:${SYMBOL})`, "gu");
@@ -80,14 +80,13 @@ function spell(
   { options, demangled }: Reading,
 ): Line {
   const nameOf = (symbol: string): string => demangled.get(symbol) ?? symbol;
-  const space = options.compact ? compacted : expanded;
-  const spaced = space(options.comments ? text : code);
-  const operands = spaced.slice(0, space(code).length);
+  const operands = spaced(code, options);
+  const whole = options.comments ? spaced(text, options) : operands;
   const uses: LabelUse[] = [];
   let [spelt, from] = ["", 0];
   for (const { 0: symbol, index } of symbolsIn(operands)) {
     const label = nameOf(symbol);
-    spelt += spaced.slice(from, index);
+    spelt += whole.slice(from, index);
     const column = spelt.length + 1;
     if (labels.has(symbol) && symbol !== defines && kind !== "directive")
       uses.push({ label, column, endColumn: column + label.length });
@@ -95,11 +94,15 @@ function spell(
     from = index + symbol.length;
   }
   return {
-    text: spelt + spaced.slice(from),
+    text: spelt + whole.slice(from),
     source,
     defines: defines && nameOf(defines),
     uses: uses.length > 0 ? uses : undefined,
   };
+}
+
+export function spaced(text: string, { compact }: ListingOptions): string {
+  return compact ? compacted(text) : expanded(text);
 }
 
 function expanded(text: string): string {

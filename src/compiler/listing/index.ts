@@ -3,6 +3,7 @@
 import { RUNTIME_NAMES } from "../backends/llvm/runtime.ts";
 import { countBelow } from "../source/source-file.ts";
 import { listAssembly } from "./assembly.ts";
+import { listDisassembly, listGo } from "./disassembly.ts";
 import type { Line, ListingOptions, Place, Places, Reading } from "./listing.ts";
 import { listIr } from "./llvm-ir.ts";
 
@@ -15,7 +16,7 @@ export interface ListedFile {
 }
 
 export interface ListingJob {
-  readonly stage: "ir" | "asm";
+  readonly form: "ir" | "asm" | "object" | "go";
   readonly triple: string;
   readonly options: ListingOptions;
   readonly files: readonly ListedFile[];
@@ -28,7 +29,7 @@ export interface ListingJob {
 const BUILT_INS = new Set(RUNTIME_NAMES);
 
 export function list(text: string, job: ListingJob): Line[] {
-  const { stage, triple, options, files, folder, hasBuiltIns, demangled } = job;
+  const { form, triple, options, files, folder, hasBuiltIns, demangled } = job;
   const byName = new Map(files.map((file) => [file.name, placesIn(file)]));
   const byPath = new Map<string, PlaceAt | undefined>();
   const reading: Reading = {
@@ -40,9 +41,9 @@ export function list(text: string, job: ListingJob): Line[] {
       return byPath.get(path)?.(line, column);
     },
   };
-  return stage === "ir"
-    ? listIr(text, reading)
-    : listAssembly(text, commentMarker(triple), reading);
+  if (form === "ir") return listIr(text, reading);
+  if (form === "go") return listGo(text, reading);
+  return (form === "asm" ? listAssembly : listDisassembly)(text, commentMarker(triple), reading);
 }
 
 function commentMarker(triple: string): string {

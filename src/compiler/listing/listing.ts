@@ -26,6 +26,9 @@ export interface Line {
   /** The label of assembly that the line defines, and those of the listing that it names. */
   readonly defines?: string | undefined;
   readonly uses?: readonly LabelUse[] | undefined;
+  /** Of an instruction in an object: its offset in its section, and its encoding in hexadecimal. */
+  readonly address?: number;
+  readonly bytes?: string;
 }
 
 /** The options of a listing, with their defaults. */

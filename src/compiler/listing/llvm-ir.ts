@@ -17,6 +17,8 @@ const DEBUG_NODE = /^!DI|^!\{i32 \d+, !"(Dwarf Version|Debug Info Version|debug-
 const DIRECTIVE = /^(source_filename|target \w+) = |^\$.* = comdat \w+$/;
 /** Strings come first, so that nothing is found within one. */
 const GLOBAL_NAME = /"[^"]*"|@([\w.$]+)/g;
+const ANY_GLOBAL = /@("[^"]*"|[\w.$-]+)/g;
+const OPTIONAL = /^(declare |@\S+ = (private|external) )/;
 const ATTRIBUTE_GROUP = /("[^"]*")| #\d+\b/g;
 const REFERENCE = /"[^"]*"|(!\d+)/g;
 
@@ -55,7 +57,7 @@ export function listIr(text: string, reading: Reading): Line[] {
       );
     }
     const shown = options.comments ? code + comment : code;
-    if (shown === "" && (line !== "" || !lines.at(-1)?.text)) continue;
+    if (shown === "" && line !== "") continue;
     // An instruction of several lines has its location on the last.
     if (/^ {2}[^ \]]/.test(code)) start = lines.length;
     else if (!code.startsWith("  ")) start = undefined;
@@ -64,9 +66,29 @@ export function listIr(text: string, reading: Reading): Line[] {
     for (let at = start ?? lines.length; source && at < lines.length - 1; at++)
       lines[at] = { text: lines[at]?.text ?? "", source };
   }
-  if (lines.at(-1)?.text === "") lines.pop();
-  const nodes = metadata.definitions();
-  return nodes.length > 0 ? [...lines, ...["", ...nodes].map((each) => ({ text: each }))] : lines;
+  const nodes = ["", ...metadata.definitions()].map((each) => ({ text: each }));
+  return withSingleBlanks([...(options.unusedLabels ? lines : withoutUnused(lines)), ...nodes]);
+}
+
+/** Leaves out the declarations and the private constants that no other line leads to. */
+function withoutUnused(lines: readonly Line[]): Line[] {
+  const namesIn = ({ text }: Line): string[] => text.match(ANY_GLOBAL) ?? [];
+  const optional = new Map<string | undefined, Line>();
+  const kept = new Set<Line>();
+  for (const line of lines) {
+    if (OPTIONAL.test(line.text)) optional.set(namesIn(line)[0], line);
+    else kept.add(line);
+  }
+  // The set grows as it is read.
+  for (const line of kept) for (const name of namesIn(line)) kept.add(optional.get(name) ?? line);
+  const isItsComment = (line: Line, next: Line | undefined): boolean =>
+    line.text.startsWith(";") && next !== undefined && !kept.has(next);
+  return lines.filter((line, index) => kept.has(line) && !isItsComment(line, lines[index + 1]));
+}
+
+function withSingleBlanks(lines: readonly Line[]): Line[] {
+  const single = lines.filter(({ text }, index) => text || lines[index - 1]?.text);
+  return single.at(-1)?.text ? single : single.slice(0, -1);
 }
 
 /** Takes the attachments off the end of a line, and puts back those that are to be shown. */
