@@ -31,7 +31,7 @@ export function listOutput(
   { request, options, output, places }: Listed,
   signal: AbortSignal | undefined,
 ): Promise<Result<Buffer>> {
-  const { language, sources, headers, emit, target = NATIVE } = request;
+  const { language, sources, headers, emit, templates, target = NATIVE } = request;
   const form = language.id === "go" ? "go" : (emit as ListingJob["form"]);
   const { name } = sources[0];
   const file = hashed(name, output);
@@ -42,6 +42,7 @@ export function listOutput(
     options,
     identify([file, ...sources, ...headers]),
     places,
+    templates,
   ];
   return steps.cached(inputs, signal, async () => {
     const read =
@@ -66,11 +67,13 @@ export function listOutput(
         ...headers,
       ],
       folder: SOURCES,
-      hasBuiltIns: sources.some((each) => each.language === "mc"),
+      // With templates nothing has debug information, so a `def` would pass for a built-in.
+      hasBuiltIns: !templates && sources.some((each) => each.language === "mc"),
       demangled: options.demangle && !read ? await demangle(steps, file, signal) : new Map(),
     };
     const { value, diagnostics } = await frontEnd.run(
-      { files: [{ name, content }], listing },
+      // What a template wrote may be anything, which sends it to the thread.
+      { files: [{ name, content }], listing, templates },
       signal,
     );
     const [json] = value?.outputs ?? [];

@@ -1,7 +1,7 @@
 // Sorts the lines of clang's or GCC's assembly by what they are, and by what they belong to.
 // Debug information goes into places, and is not among the lines.
 
-import { linesOf, type Place, type Reading, unescaped, withoutComment } from "./listing.ts";
+import { linesOf, type Place, pathOf, type Reading, unescaped, withoutComment } from "./listing.ts";
 
 /** A function, or a label of data with what follows it. It is shown or hidden as one. */
 export interface Unit {
@@ -36,7 +36,7 @@ const DEFINITION = new RegExp(
   "u",
 );
 /** Mach-O's have no dot. */
-const LOCAL_LABEL = /^(\.L|\d|L(BB|CPI|JTI|tmp|func_|loh|exception|cst_|ttbase)|ltmp)/;
+const LOCAL_LABEL = /^(\.L|\d|L(BB|CPI|JTI|tmp|func_\w+|loh)\d[\d_]*$)/;
 const DIRECTIVE = /^\s*\.(\w+)(?:\s+(.*))?$/s;
 const DATA =
   /^([248]?byte|short|value|[hdx]?word|long|int\d*|quad|octa|float|single|double|asci[iz]|string\d*|base64|zero|skip|space|fill|[su]leb128|ins[nt])$/;
@@ -163,12 +163,7 @@ class Parser implements Assembly {
     const number = /^\d+/.exec(operands)?.[0];
     if (number === undefined) return false;
     const [first = "", second] = Array.from(operands.matchAll(STRING), ([, each]) => each);
-    const path =
-      second === undefined
-        ? first
-        : second.startsWith("/") || !first
-          ? second
-          : `${first}/${second}`;
+    const path = second === undefined ? first : pathOf(first, second);
     this.#files.set(number, unescaped(path, /\\([0-7]{3})/, 8));
     return true;
   }

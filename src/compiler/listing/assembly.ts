@@ -13,7 +13,7 @@ import type { LabelUse, Line, ListingOptions, Reading } from "./listing.ts";
 const USE = new RegExp(String.raw`(?<![\p{L}\p{N}_.%@])(?:${SYMBOL})`, "gu");
 const TEXT = /^\s*\.(asci[iz]|string\d*|base64|ident|file)\b/;
 /** What LLVM and GCC add for their line tables. */
-const DEBUG_LABEL = /^\.?L(tmp|func_begin|sec_end|e?text|VL|B[BEI]\d+$)/;
+const DEBUG_LABEL = /^\.?L(tmp|func_begin|sec_end|e?text|VL)\d+$|^\.LB[BEI]\d+$/;
 const TAB_STOP = 8;
 
 /** `marker` starts a comment. */

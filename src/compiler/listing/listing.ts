@@ -74,6 +74,11 @@ export function listGenerated(text: string, places: Places): Line[] {
   }));
 }
 
+/** Debug information gives a file as a folder and a name. */
+export function pathOf(folder: string | undefined, name: string): string {
+  return folder && !name.startsWith("/") ? `${folder}/${name}` : name;
+}
+
 /** Just past the string that opens at `start`. */
 export function endOfString(text: string, start: number): number {
   let at = start + 1;

@@ -4,6 +4,7 @@ import {
   type Line,
   linesOf,
   type Place,
+  pathOf,
   type Reading,
   unescaped,
   withoutComment,
@@ -11,6 +12,7 @@ import {
 
 const NODE = /^(!\d+) = (?:distinct )?(.*)/;
 const NAMED_NODE = /^![\w.$-]+ = /;
+const FILE = /^!DIFile\(filename: "([^"]*)", directory: "([^"]*)"/;
 const ATTACHMENT = /^(![\w.$-]+) (!\d+)$/;
 const DEBUG_LINE = /^\s+#dbg_|^(declare|\s+(tail )?call) void @llvm\.dbg\.|^!llvm\.dbg\./;
 const DEBUG_NODE = /^!DI|^!\{i32 \d+, !"(Dwarf Version|Debug Info Version|debug-info-[\w-]+)"/;
@@ -112,6 +114,7 @@ function split(line: string, metadata: Metadata, keepsMetadata: boolean): Split 
 
 class Metadata {
   readonly #nodes = new Map<string, { readonly line: string; readonly content: string }>();
+  readonly #paths = new Map<string | undefined, string>();
   readonly #shown = new Set<string>();
   readonly #reading: Reading;
 
@@ -120,6 +123,9 @@ class Metadata {
     for (const line of lines) {
       const [, id, content = ""] = NODE.exec(line) ?? [];
       if (id) this.#nodes.set(id, { line, content });
+      const [, name, folder] = FILE.exec(content) ?? [];
+      if (name === undefined) continue;
+      this.#paths.set(id, unescaped(pathOf(folder, name), /\\([\dA-F]{2})/, 16));
     }
   }
 
@@ -173,15 +179,8 @@ class Metadata {
 
   #directPlaceOf(id: string): Place | undefined {
     const file = this.#field(id, "file") ?? this.#field(this.#field(id, "scope"), "file");
-    const content = this.#nodes.get(file ?? "")?.content ?? "";
-    const [, name, folder] =
-      /^!DIFile\(filename: "([^"]*)", directory: "([^"]*)"/.exec(content) ?? [];
-    if (name === undefined) return undefined;
-    const path = unescaped(
-      folder && !name.startsWith("/") ? `${folder}/${name}` : name,
-      /\\([\dA-F]{2})/,
-      16,
-    );
+    const path = this.#paths.get(file);
+    if (path === undefined) return undefined;
     const [line, column] = [this.#field(id, "line"), this.#field(id, "column")];
     return this.#reading.placeOf(path, Number(line ?? 0), Number(column ?? 0));
   }
