@@ -14,15 +14,21 @@ export interface Bucket {
   readonly secretAccessKey: string;
 }
 
-/** A store that hangs must count as away, and soon. */
-const PATIENCE = { answerMs: 4000, bytesPerMs: 1000, downloadMs: 600_000 };
+/**
+ * A store that hangs must count as away, and soon. Every request begins with a read, so a write can
+ * wait longer: a SeaweedFS that has just started takes 15 seconds over its first.
+ */
+const PATIENCE = { readMs: 4000, writeMs: 30_000, bytesPerMs: 1000, downloadMs: 600_000 };
 const PAGE = 1000;
 
 async function impatientFetch(...[url, init]: Parameters<typeof fetch>): Promise<Response> {
   const late = new AbortController();
   const sent = (init?.body as Uint8Array | string | undefined)?.length ?? 0;
   const giveUp = (): void => late.abort(new StoreError("the store is unreachable (no answer)"));
-  let timer = setTimeout(giveUp, PATIENCE.answerMs + sent / PATIENCE.bytesPerMs);
+  let timer = setTimeout(
+    giveUp,
+    sent ? PATIENCE.writeMs + sent / PATIENCE.bytesPerMs : PATIENCE.readMs,
+  );
   try {
     const response = await fetch(url, { ...init, signal: late.signal });
     clearTimeout(timer);
