@@ -4,6 +4,7 @@
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
 import { sizeOf } from "../sandbox/staging.ts";
+import { timed } from "../timing.ts";
 import { installedFile } from "../toolchain/installation.ts";
 import { type Cause, MAX_MEMORY_MIB, MAX_OUTPUT_MIB, timeFor } from "../toolchain/tools.ts";
 import { type FrontEndResult, type FrontEndTask, runFrontEnd } from "./front-end-task.ts";
@@ -24,7 +25,11 @@ export class FrontEnd {
     this.#seconds = seconds;
   }
 
-  async run(task: FrontEndTask, signal?: AbortSignal): Promise<FrontEndResult> {
+  run(task: FrontEndTask, signal?: AbortSignal): Promise<FrontEndResult> {
+    return timed("front-end", () => this.#run(task, signal));
+  }
+
+  async #run(task: FrontEndTask, signal: AbortSignal | undefined): Promise<FrontEndResult> {
     const most = task.listing ? INLINE_LISTED_BYTES : INLINE_BYTES;
     if (sizeOf(task.files) <= most && !task.templates && !task.generation) {
       try {

@@ -8,6 +8,7 @@ import { RUN_FILES, type RunResult, type RunSpec } from "../sandbox/run.ts";
 import type { Runner } from "../sandbox/runner.ts";
 import { preamble } from "../sandbox/shell.ts";
 import type { Shared, SharedFile } from "../sandbox/staging.ts";
+import { timed } from "../timing.ts";
 import type { Limits, Terms } from "./limits.ts";
 import { type Execution, notRun, type Verdict } from "./results.ts";
 
@@ -71,7 +72,7 @@ export class Executor {
 
   async execute(invocation: Invocation, signal?: AbortSignal): Promise<Executed> {
     const run = async (): Promise<Executed> =>
-      classify(await this.runner.run(specOf(invocation), signal), invocation);
+      classify(await timed("run", () => this.runner.run(specOf(invocation), signal)), invocation);
     return tooLargeToLoad(invocation) ?? this.#attempt(run, invocation, signal);
   }
 
@@ -86,7 +87,9 @@ export class Executor {
       const specs = [specOf(submission), specOf(interactor)] as const;
       const settles = (index: number, result: RunResult): boolean =>
         index === 1 && rejects(classify(result, interactor));
-      const { results, first } = await this.runner.converse(specs, settles, signal);
+      const { results, first } = await timed("run", () =>
+        this.runner.converse(specs, settles, signal),
+      );
       return {
         ...classify(results[0], submission),
         interactor: classify(results[1], interactor),

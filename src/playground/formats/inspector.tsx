@@ -63,7 +63,7 @@ export function Inspector({
   const current = answer.value?.bytes === bytes ? answer.value : undefined;
   const good = useLastGood(current?.fields && current);
   const isKept = answer.isPending || (question && good?.bytes === bytes);
-const { root, byPath } = (isKept && good?.fields) || NO_FIELDS;
+  const { root, byPath } = (isKept && good?.fields) || NO_FIELDS;
   const failure = current?.failure;
   const faulty = failure?.field ? byPath.get(failure.field) : undefined;
   const fault = failure?.offset === undefined ? undefined : faultyByte(failure.offset, faulty);
