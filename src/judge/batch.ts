@@ -200,7 +200,7 @@ async function repeat(
   }
 }
 
-function asResult({ kept: _, stdout, stderr, interleaved, ...rest }: Executed): BatchRunResult {
+function asResult({ kept: _kept, stdout, stderr, interleaved, ...rest }: Executed): BatchRunResult {
   return {
     ...rest,
     stdout: stdout.toString("base64"),

@@ -62,7 +62,8 @@ export class Capture {
     const listen = (): void => {
       socket = new Socket({ fd: reader, writable: false }).on("data", keep);
     };
-    const listening = keepsOrder ? void listen() : setTimeout(listen, LISTEN_AFTER_MS);
+    if (keepsOrder) listen();
+    const listening = keepsOrder ? undefined : setTimeout(listen, LISTEN_AFTER_MS);
     return () => {
       clearTimeout(listening);
       fs.closeSync(writer);

@@ -61,7 +61,7 @@ const killed = (status_id: number, exit_signal: number) => ({
 const OUT_OF_MEMORY = { status_id: 11, exit_code: 137, message: "Exited with error status 137" };
 const RECURSES =
   "int f(int n) { volatile char a[1000]; a[0] = 0; return n ? f(n - 1) + a[0] : 0; }";
-const FORKS = 'printf("%d", fork() < 0);';
+const FORKS = 'printf("%d", fork() < 0); wait(0);';
 
 test.for<[string, object, object]>([
   [
@@ -172,8 +172,8 @@ test.for<[string, object, object]>([
 });
 
 test("outputs are equal exactly when their lines are, without what trails", () => {
-  const text = fc.string({ unit: fc.constantFrom(..."ab  \t\r\n\n\0"), maxLength: 7 });
-  const trimmed = (each: string) => each.replace(/[\s\0]+$/, "");
+  const text = fc.string({ unit: fc.constantFrom(..."ab  \t\r\n\n\0".split("")), maxLength: 7 });
+  const trimmed = (each: string) => each.replace(/[^ab]+$/, "");
   const normal = (each: string) => trimmed(each.split("\n").map(trimmed).join("\n"));
   const bytes = (each: string) => withoutPadding(Buffer.from(each));
   const agrees = fc.property(text, text, text, (start, a, b) => {

@@ -25,6 +25,8 @@ if (!existsSync(PYTHON))
 
 const added = `{extensions: [.x], find: 'echo 1.2; echo /usr/bin/cat', run: 'exec "$TOOL" "$PROGRAM/$MAIN"'}`;
 const server = await startServer({
+  KILN_SLOTS: "2",
+  KILN_WORKERS: "1",
   KILN_CALLBACK_ALLOW: "127.0.0.1",
   KILN_LANGUAGES: join(
     writeTree({ "languages.yaml": `ruby: ${added}\nnovel: ${added}` }),
@@ -170,6 +172,7 @@ test.for<[string, object, string]>([
   ["cpu_time_limit", { cpu_time_limit: 16 }, "must be less than or equal to 15.0"],
   ["memory_limit", { memory_limit: 1 }, "must be greater than or equal to 2048"],
   ["number_of_runs", { number_of_runs: "many" }, "is not a number"],
+  ["callback_url", { callback_url: "nowhere" }, "must start with http"],
   ["stdin", { stdin: {} }, "must be a string"],
   ["enable_network", { enable_network: true }, "enabling network is not allowed"],
   ["enable_network", { enable_network: "1" }, "enabling network is not allowed"],
@@ -225,8 +228,6 @@ test("whatever one attribute holds, the answer is a verdict or a refusal", async
 });
 
 describe("a batch", () => {
-  const jobs = () => server.log().match(/"task":"batch"/g)?.length ?? 0;
-
   test("of one source is one job, and each run has its own input, limits and verdict", async () => {
     const source_code = `#include <cstdio>\nint main() { int n; scanf("%d", &n); while (n == 7); printf("%d", 2 * n); }`;
     const submissions = Array.from({ length: 20 }, (_, n) => ({
@@ -236,14 +237,13 @@ describe("a batch", () => {
       expected_output: n === 3 ? "wrong" : `${2 * n}`,
       ...(n === 7 && { cpu_time_limit: 0.1, cpu_extra_time: 0 }),
     }));
-    const before = jobs();
-    const { status, body } = await post("/submissions/batch", { submissions });
+    const { status, body, headers } = await post("/submissions/batch", { submissions });
     const results = await finished(body.map(({ token }: any) => token));
     expect(results.map(({ status_id, stdout }: any) => [status_id, stdout])).toEqual(
       submissions.map((_, n) => (n === 7 ? [5, null] : [n === 3 ? 4 : 3, `${2 * n}`])),
     );
-    await expect.poll(jobs).toBeGreaterThan(before);
-    expect([status, jobs() - before]).toEqual([201, 1]);
+    const { body: job } = await get(`/v1/jobs/${headers.get("x-request-id")}`);
+    expect([status, job.result.runs.length]).toEqual([201, 20]);
   });
 
   test("keeps its order, with refusals and other programs in between", async () => {
@@ -286,7 +286,34 @@ describe("a batch", () => {
   });
 });
 
-test.todo("CALLBACK");
+test("each submission's callback is a PUT of its default fields, in base64", async ({
+  onTestFinished,
+}) => {
+  const heard: Record<string, object> = {};
+  const receiver = createServer((request, response) => {
+    void readJson(request).then((body) => {
+      heard[`${request.method} ${request.url}`] = body as object;
+      response.end();
+    });
+  }).listen(0, "127.0.0.1");
+  onTestFinished(() => void receiver.close());
+  await once(receiver, "listening");
+  const to = (path: string) => ({
+    callback_url: `http://127.0.0.1:${(receiver.address() as AddressInfo).port}${path}`,
+  });
+  const submissions = [
+    bash("cat", { stdin: "a", ...to("/a") }),
+    bash("cat", { stdin: "b", ...to("/b") }),
+    { language_id: ID.c, source_code: "x", ...to("/c") },
+  ];
+  const { body } = await post("/submissions/batch", { submissions });
+  await expect.poll(() => Object.keys(heard).length).toBe(3);
+  for (const [index, path] of ["/a", "/b", "/c"].entries())
+    expect(heard[`PUT ${path}`]).toEqual(
+      (await get(`/submissions/${body[index].token}?base64_encoded=true`)).body,
+    );
+  expect(heard).toMatchObject({ "PUT /b": { stdout: "Yg==\n" }, "PUT /c": { status: { id: 6 } } });
+});
 
 test("only a finished submission can be deleted, and the list has the newest first", async () => {
   const [older, newer] = [await run(bash("echo 1")), await run(bash("echo 2"))];
@@ -318,6 +345,7 @@ test("only a finished submission can be deleted, and the list has the newest fir
   expect((await json(remove(body.token))).body.error).toBe(
     "submission cannot be deleted because its status is 2 (Processing)",
   );
+  expect((await get("/workers")).body).toMatchObject([{ working: 1, idle: 1 }]);
   await send(`/v1/jobs/${headers.get("x-request-id")}`, { method: "DELETE" });
   expect((await read()).status.id).toBe(13);
 });
@@ -345,7 +373,7 @@ test("the information routes answer, and an operator's languages have ids", asyn
     description: "Exec Format Error",
   });
   expect(Object.keys((await get("/config_info")).body)).toHaveLength(39);
-  expect((await get("/workers")).body).toMatchObject([{ available: 1, size: 0 }]);
+  expect((await get("/workers")).body).toMatchObject([{ available: 2, size: 0 }]);
   const { body: statistics } = await get("/statistics");
   expect(statistics.submissions.total).toBe((await get("/submissions")).body.meta.total_count);
   expect(statistics.languages).toContainEqual({

@@ -9,14 +9,20 @@ export interface Offered {
   readonly version: string | undefined;
 }
 
-/** The first that a worker has. While there is no worker, any may yet come, and a job waits for it. */
+/** Every worker has clang. */
+export function hasSeenWorker({ service }: Dependencies): boolean {
+  return service.roster.versionOf("c") !== undefined;
+}
+
+/** The first that a worker has. Before the first worker, any may yet come, and a job waits for it. */
 export function firstOffered(
-  { languages, service: { roster } }: Dependencies,
+  dependencies: Dependencies,
   ids: readonly string[],
 ): Offered | undefined {
+  const { languages, service } = dependencies;
   for (const id of ids) {
-    const [language, version] = [languages.get(id), roster.versionOf(id)];
-    if (language && (version !== undefined || roster.workers.length === 0))
+    const [language, version] = [languages.get(id), service.roster.versionOf(id)];
+    if (language && (version !== undefined || !hasSeenWorker(dependencies)))
       return { language, version };
   }
   return undefined;

@@ -17,18 +17,10 @@ export const DEFAULT_FIELDS = [
   "status",
 ];
 const ALL_FIELDS = [
-  ...[...TEXTS, "language_id", ...STRINGS, ...Object.keys({ ...TIMES, ...COUNTS }), ...SWITCHES],
-  ...DEFAULT_FIELDS,
-  ...[
-    "status_id",
-    "language",
-    "wall_time",
-    "exit_code",
-    "exit_signal",
-    "created_at",
-    "finished_at",
-  ],
-];
+  [...TEXTS, "language_id", ...STRINGS, ...Object.keys({ ...TIMES, ...COUNTS }), ...SWITCHES],
+  DEFAULT_FIELDS,
+  ["status_id", "language", "wall_time", "exit_code", "exit_signal", "created_at", "finished_at"],
+].flat();
 
 export const NOT_UTF8 =
   "some attributes for this submission cannot be converted to UTF-8, use base64_encoded=true query parameter";

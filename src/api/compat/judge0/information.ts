@@ -2,6 +2,8 @@
 
 import * as os from "node:os";
 import type { RouteShorthandOptions } from "fastify";
+import { BACK_OFF } from "../../../jobs/callbacks.ts";
+import { PATIENCE_MS } from "../../../jobs/outbound.ts";
 import { buildInfo } from "../../../toolchain/installation.ts";
 import type { App, Dependencies } from "../../dependencies.ts";
 import { HttpError } from "../../problems.ts";
@@ -41,9 +43,8 @@ const CONFIG = {
   enable_batched_submissions: true,
   max_submission_batch_size: MAX_BATCH,
   enable_callbacks: true,
-  callbacks_max_tries: 3,
-  callbacks_timeout: 5,
-  max_queue_size: 100,
+  callbacks_max_tries: BACK_OFF.attempts,
+  callbacks_timeout: PATIENCE_MS / 1000,
   submission_cache_duration: 0,
   maintenance_mode: false,
   use_docs_as_homepage: false,
@@ -54,7 +55,7 @@ export function informationRoutes(
   dependencies: Dependencies,
   submissions: Submissions,
 ): void {
-  const { roster } = dependencies.service;
+  const { roster, queue } = dependencies.service;
   const kiln = `Kiln ${buildInfo().version}`;
 
   app.get("/languages", () => activeLanguages(dependencies).map(({ id, name }) => ({ id, name })));
@@ -76,7 +77,7 @@ export function informationRoutes(
   });
 
   app.get("/statuses", () => STATUSES.map(statusCalled));
-  app.get("/config_info", () => CONFIG);
+  app.get("/config_info", () => ({ ...CONFIG, max_queue_size: dependencies.settings.queueJobs }));
   app.get("/about", (request) => {
     const home = `${request.protocol}://${request.host}/`;
     return { version: VERSION, homepage: home, source_code: `${home}docs`, maintainer: kiln };
@@ -95,8 +96,16 @@ export function informationRoutes(
   }));
   app.get("/statistics", statisticsOf(submissions));
   app.get("/workers", async () => {
-    const { length: available } = await roster.refresh();
-    return [{ queue: VERSION, size: 0, available, idle: 0, working: 0, paused: 0, failed: 0 }];
+    // One of Judge0's workers does one job at a time, as a slot does.
+    const [workers, { waiting: size, running }] = await Promise.all([
+      roster.refresh(),
+      queue.load(),
+    ]);
+    const available = workers.reduce((sum, { slots }) => sum + slots, 0);
+    const working = Math.min(running, available);
+    return [
+      { queue: VERSION, size, available, idle: available - working, working, paused: 0, failed: 0 },
+    ];
   });
 
   // Clients name JSON as the type of every request, and Fastify would refuse an empty one.

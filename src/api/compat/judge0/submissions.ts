@@ -66,18 +66,21 @@ export class Submissions {
     for (const [place, attributes] of all.entries()) {
       const member =
         attributes instanceof Faults ? attributes : await orFaults(this.#member(attributes, place));
-      if (member instanceof Faults) answers[place] = member;
-      else {
-        const key = all.length === 1 ? "" : programKeyOf(member);
-        groups.set(key, [member, ...(groups.get(key) ?? [])]);
+      if (member instanceof Faults) {
+        answers[place] = member;
+        continue;
       }
+      const key = all.length === 1 ? "" : programKeyOf(member);
+      const group = groups.get(key);
+      if (group) group.push(member);
+      else groups.set(key, [member]);
     }
 
     const tickets: Submission["ticket"][] = [];
     try {
       // One after another, so that only one zip is unpacked at a time.
       for (const members of groups.values()) {
-        const [first] = members.reverse() as typeof members;
+        const [first] = members;
         const program = await orFaults(programOf(first, languages));
         if (program instanceof Faults) {
           for (const { place } of members) answers[place] = program;
@@ -125,10 +128,12 @@ export class Submissions {
       await callbacks.add(ticket, { id: token, kind: CALLBACK_KIND, url: settings.callback_url });
   }
 
-  async wait({ ticket }: Submission, reply: FastifyReply): Promise<Progress> {
+  async wait({ ticket, settings }: Submission, reply: FastifyReply): Promise<Progress> {
     try {
       return JSON.parse(
-        (await resultOf(this.#dependencies, ticket, reply)).toString(),
+        (
+          await resultOf(this.#dependencies, ticket, reply, Boolean(settings.callback_url))
+        ).toString(),
       ) as BatchResult;
     } catch (error) {
       // A job that failed is a status to Judge0's clients, and not an error of the request.

@@ -5,7 +5,7 @@ import satisfies from "semver/functions/satisfies.js";
 import type { Language } from "../../../toolchain/languages.ts";
 import type { Dependencies } from "../../dependencies.ts";
 import { HttpError, unavailable } from "../../problems.ts";
-import { firstOffered, runnableBesides } from "../offered.ts";
+import { firstOffered, hasSeenWorker, runnableBesides } from "../offered.ts";
 
 interface Row {
   readonly name: string;
@@ -44,7 +44,7 @@ const ROWS: readonly Row[] = [
 const languagesOf = ({ name, languages = [name] }: Row): readonly string[] => languages;
 
 function rowsOf(dependencies: Dependencies): Row[] {
-  if (dependencies.service.roster.workers.length === 0) throw unavailable("no worker is running");
+  if (!hasSeenWorker(dependencies)) throw unavailable("no worker is running");
   return [
     ...ROWS,
     ...runnableBesides(dependencies, ROWS.flatMap(languagesOf)).map((name) => ({ name })),
