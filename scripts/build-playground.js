@@ -9,7 +9,7 @@ const FROM = "src/playground";
 const TO = "dist/playground";
 
 export async function buildPlayground() {
-  const { outputFiles } = await build({
+  const { outputFiles, metafile } = await build({
     entryPoints: [`${FROM}/main.tsx`, `${FROM}/styles/main.css`, `${FROM}/icon.svg`],
     entryNames: "[name]-[hash]",
     outdir: TO,
@@ -19,6 +19,7 @@ export async function buildPlayground() {
     format: "esm",
     target: "es2023",
     write: false,
+    metafile: true,
   });
 
   mkdirSync(TO, { recursive: true });
@@ -28,4 +29,5 @@ export async function buildPlayground() {
     page = page.replace(`{{${extname(path).slice(1)}}}`, `assets/${basename(path)}`);
   }
   writeFileSync(`${TO}/index.html`, page);
+  return { metafile };
 }

@@ -47,7 +47,7 @@ async function buildProgram([name, entry]) {
     metafile: true,
     supported: { "dynamic-import": false },
     define: DIRNAME,
-    banner: { js: '(function (require, __dirname, importModule) { "use strict";' },
+    banner: { js: '(function (require, __dirname, importModule, keepCode) { "use strict";' },
     footer: { js: "})" },
   });
   const text = asAscii(bundles[0].text);
@@ -78,7 +78,7 @@ const [programs, playground] = await Promise.all([
     packages: "external",
   }),
 ]);
-write("dist/NOTICES.txt", noticesFor([...programs, playground ?? { metafile: { inputs: {} } }]));
+write("dist/NOTICES.txt", noticesFor([...programs, playground]));
 
 // The hash is part of every cache key. This file comes last, as it marks the build as complete.
 const whole = createHash("sha256").update(programs.map(({ digest }) => digest).join());

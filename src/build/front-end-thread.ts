@@ -13,7 +13,11 @@ parentPort?.on("message", (task: FrontEndTask) => {
     );
 });
 
+/** The launcher's. It cannot wait for this thread's exit, which comes without notice. */
+declare const keepCode: () => void;
+
 function answer(result: FrontEndResult): void {
+  keepCode();
   // A small Buffer shares its memory with others, and cannot be handed over.
   const whole =
     result.value?.outputs.filter(({ length, buffer }) => length === buffer.byteLength) ?? [];

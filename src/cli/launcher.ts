@@ -38,7 +38,9 @@ function readCache(): Buffer | undefined {
   }
 }
 
-function writeCache(): void {
+function keepCode(): void {
+  if (!isLearning) return;
+  isLearning = false;
   try {
     fs.accessSync(dirname(bundle), fs.constants.W_OK);
     const code = script.createCachedData();
@@ -51,9 +53,9 @@ function writeCache(): void {
 
 const cachedData = readCache();
 const script = new Script(fs.readFileSync(bundle, "latin1"), { filename: bundle, cachedData });
-if (!cachedData || script.cachedDataRejected || Math.random() < LEARNING_SHARE)
-  process.once("exit", (status) => status === 0 && writeCache());
+let isLearning = !cachedData || script.cachedDataRejected || Math.random() < LEARNING_SHARE;
+process.once("exit", (status) => status === 0 && keepCode());
 
 // A script from the cache cannot use `import()` by itself.
 const importModule = (url: string): Promise<unknown> => import(url);
-script.runInThisContext()(require, dirname(bundle), importModule);
+script.runInThisContext()(require, dirname(bundle), importModule, keepCode);

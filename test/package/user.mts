@@ -27,6 +27,12 @@ const fields = defineBackend({
 const ping = [{ name: "ping.bgn", text: "format Ping:\n    id :u8\n" }];
 expectIn(JSON.stringify(compileFormats(ping, { output: fields }).value), "<id>");
 
+const page = await (await fetch(url)).text();
+const assets = Array.from(page.matchAll(/(?:src|href)="(assets\/[^"]+)"/g), ([, path]) => path);
+expectIn(assets.join(), ".js");
+for (const path of [...assets, "docs"])
+  expectIn(`${(await fetch(`${url}/${path}`)).status}`, "200");
+
 /** Were a type `any`, the line that misuses it would compile, and the check would fail. */
 export function misuse(): void {
   // @ts-expect-error There is no such output.
