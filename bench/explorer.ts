@@ -10,6 +10,8 @@ const TARGET = 1.1;
 /** What the protocol's default filters come to. */
 const LISTING = { intel: true, libraryCode: true };
 
+const FAILED = /"code":-?1,|"verdict":"(?!accepted)/;
+
 type Side = (source: string) => Buffer;
 
 interface Race {
@@ -33,16 +35,10 @@ async function race(
       const request = sides[side](source());
       await sleep(30);
       const start = performance.now();
-      for (let sent = 0; sent < repeats; sent++) {
-        const answer = await connection.send(request);
-        if (
-          answer.includes('"code":1,') ||
-          answer.includes('"didExecute":false') ||
-          answer.includes("compile_error")
-        )
-          throw new Error(answer.toString());
-      }
+      for (let sent = 1; sent < repeats; sent++) await connection.send(request);
+      const answer = await connection.send(request);
       if (index >= 0) samples[side].push(performance.now() - start);
+      if (FAILED.test(answer.toString())) throw new Error(answer.toString());
     }
   }
   connection.close();

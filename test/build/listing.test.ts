@@ -16,10 +16,12 @@ import { type Files, llvmTool, requestFor, useBuilder } from "../support/buildin
 import { ROOT } from "../support/kiln.ts";
 
 const { artifact, build, builder } = useBuilder();
+const printed = async (files: Files, options?: BuildOptions) =>
+  String(await artifact(files, options));
 type Lines = Listing["lines"];
 
 async function listing(files: Files, options: BuildOptions = {}): Promise<Lines> {
-  const parsed = JSON.parse(`${await artifact(files, { listing: {}, ...options })}`);
+  const parsed = JSON.parse(await printed(files, { listing: {}, ...options }));
   expect(Value.Check(Listing, parsed)).toBe(true);
   return parsed.lines;
 }
@@ -193,7 +195,7 @@ describe("MC", () => {
   };
 
   test("lists its plain IR, and hides the built-ins unless asked", async () => {
-    const plain = `${await artifact(files)}`;
+    const plain = await printed(files);
     expect(plain).not.toContain("!dbg");
     expect(`${textOf(await listing(files, { listing: everything }))}\n`).toBe(plain);
     expect(textOf(await listing(files))).not.toMatch(/define.*printdln|declare/);
@@ -206,7 +208,7 @@ describe("MC", () => {
       text.match(/^\s+[a-z][^#\n]*/gm)?.map((line) => line.trim().replace(/\s+/g, " "));
     expect(
       instructions(textOf(await listing(files, { ...options, listing: { libraryCode: true } }))),
-    ).toEqual(instructions(`${await artifact(files, options)}`));
+    ).toEqual(instructions(await printed(files, options)));
   });
 
   test("with templates still has a listing", async () => {
@@ -229,7 +231,7 @@ describe.each(["c", "cpp", "zig", "typescript", "python"] as const)("generated %
   ])("of %s is the plain output, line for line", async (file, pattern, line) => {
     const files = { [file]: example(file) };
     const lines = await listing(files, { emit });
-    expect(`${textOf(lines)}\n`).toBe(`${await artifact(files, { emit })}`);
+    expect(`${textOf(lines)}\n`).toBe(await printed(files, { emit }));
     if (pattern) expect(placeOf(lines, pattern)).toMatchObject({ file, line });
   });
 });
@@ -290,7 +292,7 @@ describe("languages with compilers of their own", () => {
       file: "main.rs",
       line: 3,
     });
-    const plain = `${await artifact({ "main.rs": "fn main() {}" }, { emit: "asm" })}`;
+    const plain = await printed({ "main.rs": "fn main() {}" }, { emit: "asm" });
     expect(plain).toMatch(/^main:/m);
     expect(plain).not.toContain(".loc");
   });
@@ -305,7 +307,7 @@ describe("languages with compilers of their own", () => {
       const files = [{ name: "main.go", content: Buffer.from(text) }];
       return builder.build(resolveRequest(files, { emit: "asm", listing: {} }, languages));
     };
-    const lines: Lines = JSON.parse(`${(await listed(source)).value}`).lines;
+    const lines: Lines = JSON.parse(String((await listed(source)).value)).lines;
     expect(placeOf(lines, /MUL/)).toEqual({ file: "main.go", line: 4 });
     const labels = lines.flatMap(({ uses = [] }) => uses.map(({ label }) => label));
     expect(labels.length).toBeGreaterThan(0);
@@ -317,7 +319,7 @@ describe("languages with compilers of their own", () => {
 
 describe("LLVM IR as a source", () => {
   test("may have instructions of several lines", async () => {
-    const source = `${await artifact({ "a.cpp": CPP })}`;
+    const source = await printed({ "a.cpp": CPP });
     const lines = await listing({ "a.ll": source });
     for (const word of ["switch", "invoke", "landingpad"]) {
       const line = source.split("\n").findIndex((each) => each.includes(` ${word} `)) + 1;
@@ -343,7 +345,7 @@ test("a listing is cached by its meaning, and apart from the plain output", asyn
   expect((await build(files, { listing: {} })).cached).toBe(false);
   expect((await build(files, { listing: { demangle: true } })).cached).toBe(true);
   expect((await build(files, { listing: { comments: true } })).cached).toBe(false);
-  expect(`${await artifact(files)}`).toMatch(/^source_filename/);
+  expect(await printed(files)).toMatch(/^source_filename/);
 });
 
 test("a large listing is made in the thread, and one past the limit is refused", async () => {
