@@ -152,9 +152,19 @@ function translated(listing: Buffer | string, main: string): Buffer {
   return members;
 }
 
-export function asJson({ built, asm, ir, ...rest }: Compilation, main: string): Buffer {
-  const fields = { ...built, ...rest, truncated: false, okToCache: !built.timedOut, tools: [] };
-  const head = Buffer.from(`${JSON.stringify(fields).slice(0, -1)},`);
+export function asJson(compilation: Compilation, main: string): Buffer {
+  const { built, compilationOptions, execResult, asm, ir } = compilation;
+  const { code, timedOut, stdout, stderr } = built;
+  const fields = {
+    code,
+    timedOut,
+    okToCache: !timedOut,
+    stdout,
+    stderr,
+    compilationOptions,
+    execResult,
+  };
+  const head = Buffer.from(`${JSON.stringify(fields).slice(0, -1)},"truncated":false,"tools":[],`);
   const irOutput =
     ir === undefined ? [] : [Buffer.from('"irOutput":{'), translated(ir, main), Buffer.from(",")];
   return Buffer.concat([head, ...irOutput, translated(asm, main)]);

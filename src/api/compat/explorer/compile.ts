@@ -93,7 +93,7 @@ async function perform(job: Job, given: Arguments, runs: boolean): Promise<Compi
     said(`warning: Kiln has no ${name}; those of the request are ignored`),
   );
   return {
-    built: { ...built, stderr: [...notes, ...built.stderr] },
+    built: notes.length > 0 ? { ...built, stderr: [...notes, ...built.stderr] } : built,
     compilationOptions: given.words,
     asm: skipAsm ? "" : (asm?.listing ?? ""),
     ir: ir?.listing,
