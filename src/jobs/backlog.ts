@@ -1,7 +1,7 @@
 // Counts each owner's unfinished builds, and gives each new one its turn as a BullMQ priority.
 //
 // A queue has a clock: the latest turn that has ended. A build's turn is the one after its owner's
-// last, but never earlier than the clock. So owners take turns however many jobs each has sent, and a
+// last, or after the clock if that is later. So owners take turns however many jobs each has sent, and a
 // newcomer is next. With the backlog's size as the priority, later builds could overtake one for ever.
 
 import { PRIORITY_LIMIT } from "bullmq";
@@ -41,7 +41,7 @@ const ADMIT = `
   local count, last, clock = unpack(redis.call("HMGET", KEYS[2], owner, owner .. queue, queue))
   if tonumber(count or 0) >= tonumber(ARGV[4]) then return -1 end
   if redis.call("HLEN", KEYS[1]) >= tonumber(ARGV[5]) then return -2 end
-  local turn = math.min(math.max((last or 0) + 1, tonumber(clock or 0)), ${PRIORITY_LIMIT})
+  local turn = math.min(math.max(tonumber(last or 0), tonumber(clock or 0)) + 1, ${PRIORITY_LIMIT})
   redis.call("HSET", KEYS[1], build, owner .. queue .. " " .. turn .. " " .. ARGV[6])
   redis.call("HSET", KEYS[2], owner, (count or 0) + 1, owner .. queue, turn)
   return turn`;

@@ -1,0 +1,91 @@
+import fc from "fast-check";
+import { Redis } from "ioredis";
+import { afterAll, expect, onTestFinished, test } from "vitest";
+import { Backlog } from "../../src/jobs/backlog.ts";
+import { Cluster } from "../support/cluster.ts";
+import { client, freshMc } from "../support/http.ts";
+import { temporaryFolder } from "../support/kiln.ts";
+
+const cluster = new Cluster();
+afterAll(() => cluster.stop());
+await cluster.redis();
+cluster.env.KILN_DATA_DIR = temporaryFolder();
+
+test("a newcomer's job is next, behind however many of another's", async () => {
+  const [busy, single] = await Promise.all([
+    cluster.keys("add", "busy"),
+    cluster.keys("add", "single"),
+  ]);
+  const api = await cluster.api();
+  await Promise.all(Array.from({ length: 200 }, () => client(api, busy).submit(freshMc())));
+  const id = await client(api, single).submit(freshMc());
+  const worker = await cluster.worker();
+  onTestFinished(() => worker.stop("SIGTERM"));
+  const order = () => [...worker.log().matchAll(/"reqId":"([^"]+)"/g)].map(([, each]) => each);
+  await expect.poll(() => order().length).toBe(201);
+  expect(order().indexOf(id)).toBeLessThanOrEqual(1);
+});
+
+test("a key's jobs and the queue are bounded, and cancelling makes room", async () => {
+  const [few, other] = await Promise.all([
+    cluster.keys("add", "few", "--jobs", "2"),
+    cluster.keys("add", "other"),
+  ]);
+  const api = await cluster.api({ KILN_QUEUE_JOBS: "3" });
+  const submit = async (key: string) => {
+    const { status, headers, body } = await client(api, key).compile(freshMc(), {
+      prefer: "respond-async",
+    });
+    return { id: body.id, answer: [status, headers.get("retry-after")] };
+  };
+  const tries = [
+    await submit(few),
+    await submit(few),
+    await submit(few),
+    await submit(other),
+    await submit(other),
+  ];
+  expect(tries.map(({ answer }) => answer)).toEqual([
+    [202, null],
+    [202, null],
+    [429, "2"],
+    [202, null],
+    [503, "2"],
+  ]);
+  await client(api, few).cancel(tries[0].id);
+  expect((await submit(few)).answer[0]).toBe(202);
+});
+
+test("between two turns of an owner who waits, no other owner has more than two", async () => {
+  const redis = new Redis(cluster.env.KILN_REDIS_URL, { db: 1 });
+  onTestFinished(() => redis.disconnect());
+  const backlog = new Backlog(redis);
+  const steps = fc.array(fc.constantFrom("a", "a", "a", "b", "c", "serve", "serve"), {
+    maxLength: 80,
+    size: "max",
+  });
+  const property = fc.asyncProperty(steps, async (script) => {
+    await redis.flushdb();
+    const waiting: { build: string; owner: string; turn: number }[] = [];
+    const overtaken = new Map<string, string[]>();
+    for (const [index, step] of script.entries()) {
+      if (step !== "serve") {
+        const entry = { build: String(index), owner: step, fingerprint: "queue" };
+        waiting.push({
+          ...entry,
+          turn: await backlog.admit(entry, { owner: undefined, queue: 1000 }),
+        });
+        continue;
+      }
+      const next = waiting.sort((a, b) => a.turn - b.turn).shift();
+      if (!next) continue;
+      await backlog.release(next.build, "served");
+      for (const owner of new Set(waiting.map((each) => each.owner)))
+        overtaken.set(owner, [...(overtaken.get(owner) ?? []), next.owner]);
+      overtaken.delete(next.owner);
+      for (const by of overtaken.values())
+        expect(by.filter((owner) => owner === next.owner).length).toBeLessThanOrEqual(2);
+    }
+  });
+  await fc.assert(property, { seed: 6, numRuns: 60 });
+});
