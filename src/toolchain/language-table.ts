@@ -156,7 +156,6 @@ for name in sys.argv[1:]:
     environment: "export GOMAXPROCS=2 GOMEMLIMIT=$((MEMORY_MIB * 9 / 10))MiB",
     readsFiles: /go:embed/,
     extraThreads: 8,
-    commands: { go: `CGO_ENABLED=0 GOMAXPROCS=2 exec "$TOOL" "$@"` },
     sample: 'package main\nimport "fmt"\nfunc main() { fmt.Println(42) }',
   },
   {
