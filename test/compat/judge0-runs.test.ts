@@ -1,5 +1,6 @@
 // What becomes of programs that come through Judge0's protocol.
 
+import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { afterAll, describe, expect, test } from "vitest";
@@ -10,7 +11,7 @@ import { startServer } from "../support/kiln.ts";
 
 const server = await startServer();
 afterAll(() => server.remove());
-const { run, has, get } = judge0(server);
+const { run, has, get, post, finished } = judge0(server);
 
 const c = (body: string, extra = {}, before = "") => ({
   language_id: ID.c,
@@ -194,6 +195,65 @@ test("repeated runs all happen, are averaged, and stop at a failure", async () =
   expect(1000 * Number(four.wall_time)).toBeLessThanOrEqual(four.spentMs / 4 + 10);
   const failed = await timed("sleep 1; false", 20);
   expect([failed.status_id, failed.spentMs < 20_000]).toEqual([11, true]);
+});
+
+describe("a batch", () => {
+  test("of one source is one job, and each run has its own input, limits and verdict", async () => {
+    const source_code = `#include <cstdio>\nint main() { int n; scanf("%d", &n); while (n == 7); printf("%d", 2 * n); }`;
+    const submissions = Array.from({ length: 20 }, (_, n) => ({
+      language_id: ID.cpp,
+      source_code,
+      stdin: n,
+      expected_output: n === 3 ? "wrong" : `${2 * n}`,
+      ...(n === 7 && { cpu_time_limit: 0.1, cpu_extra_time: 0 }),
+    }));
+    const { status, body, headers } = await post("/submissions/batch", { submissions });
+    const results = await finished(body.map(({ token }: any) => token));
+    expect(results.map(({ status_id, stdout }: any) => [status_id, stdout])).toEqual(
+      submissions.map((_, n) => (n === 7 ? [5, null] : [n === 3 ? 4 : 3, `${2 * n}`])),
+    );
+    const { body: job } = await get(`/v1/jobs/${headers.get("x-request-id")}`);
+    expect([status, job.result.runs.length]).toEqual([201, 20]);
+  });
+
+  test("keeps its order, with refusals and other programs in between", async () => {
+    const submissions = [
+      bash("cat", { stdin: "a" }),
+      {},
+      bash("echo b"),
+      bash("cat", { additional_files: "AAAA" }),
+      null,
+      bash("cat", { stdin: "c" }),
+    ];
+    const { status, body } = await post("/submissions/batch", { submissions });
+    expect([status, body.map((each: object) => Object.keys(each)[0])]).toEqual([
+      201,
+      ["token", "language_id", "token", "additional_files", "language_id", "token"],
+    ]);
+    const tokens = body.flatMap(({ token }: any) => token ?? []);
+    await finished(tokens);
+    const { body: read } = await get("/submissions/batch?fields=stdout", {
+      tokens: [randomUUID(), ...tokens].join(),
+    });
+    expect(read).toEqual({
+      submissions: [null, { stdout: "a" }, { stdout: "b\n" }, { stdout: "c" }],
+    });
+  });
+
+  test("has from 1 to 20 submissions, and needs a good one", async () => {
+    const sized = (length: number) =>
+      post("/submissions/batch", { submissions: Array.from({ length }, () => ({})) });
+    expect((await sized(1)).status).toBe(422);
+    for (const empty of [await sized(0), await get("/submissions/batch")])
+      expect(empty).toMatchObject({
+        status: 400,
+        body: { error: "there should be at least one submission in a batch" },
+      });
+    expect(await sized(21)).toMatchObject({
+      status: 400,
+      body: { error: expect.stringContaining("equal to 20") },
+    });
+  });
 });
 
 describe("additional files", () => {
