@@ -83,7 +83,7 @@ export class Part {
 }
 
 /** Ports below those that the kernel hands to clients, so that a part finds its own free when it starts again. */
-async function freePort(): Promise<number> {
+export async function freePort(): Promise<number> {
   for (;;) {
     const server = createServer().listen(10_000 + Math.floor(Math.random() * 20_000), "127.0.0.1");
     if (!(await once(server, "listening").catch(() => undefined))) continue;
