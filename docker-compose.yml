@@ -90,7 +90,7 @@ services:
     # Only the S3 gateway asks for the secret, so the other servers stay on loopback.
     command: >-
       -logtostderr server -dir=/data -ip=127.0.0.1
-      -master.port=9333 -master.volumeSizeLimitMB=256
+      -master.port=9333 -master.volumeSizeLimitMB=256 -master.telemetry=false
       -volume.port=8080 -volume.max=0 -volume.preStopSeconds=0 -filer.port=8888
       -s3 -s3.ip.bind=0.0.0.0 -s3.port=8333 -s3.port.iceberg=0 -s3.iam=false
     environment:
@@ -100,7 +100,15 @@ services:
     stop_grace_period: 1m
     healthcheck:
       <<: *health
-      test: [CMD, curl, -fsS, "http://127.0.0.1:8333/healthz"]
+      # For some 15 seconds it answers, and yet holds back every write but a new store's first.
+      test:
+        - CMD
+        - curl
+        - -fsS
+        - --fail-early
+        - http://127.0.0.1:8333/healthz
+        - http://127.0.0.1:9333/dir/assign
+        - http://127.0.0.1:9333/dir/assign
 
 networks:
   backend: { internal: true }

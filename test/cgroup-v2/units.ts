@@ -9,6 +9,9 @@ const TOUCHING =
   "volatile char a[64 << 20]; int main() { for (int i = 0; i < sizeof a; i += 4096) a[i] = 1; }";
 const SLEEPING = "int sleep(int); int main() { sleep(8); }";
 
+const KILN_AS_SERVICE = `systemd-run --quiet --pipe --wait -p User=kiln -p StateDirectory=kiln \
+  -p EnvironmentFile=-/etc/kiln.env -E KILN_DATA_DIR=/var/lib/kiln /opt/kiln/dist/kiln.js`;
+
 const shell = (command: string): string => execSync(command, { encoding: "utf8" }).trim();
 
 async function eventually(what: string, isSo: () => Promise<unknown>): Promise<void> {
@@ -59,6 +62,20 @@ try {
   shell("useradd --system --home-dir /var/lib/kiln kiln");
   shell("cp /opt/kiln/deploy/*.service /etc/systemd/system && systemctl daemon-reload");
   await exercise("kiln");
+
+  // In place of a shared Redis and a store, an API without workers uses the worker's folder.
+  shell("install -m 600 /dev/null /etc/kiln.env");
+  shell(`systemd-run --unit kiln-api -p User=kiln -p CacheDirectory=kiln-worker -E KILN_WORKERS=0 \
+    -E KILN_DATA_DIR=/var/cache/kiln-worker /opt/kiln/dist/kiln.js serve`);
+  await eventually("alive", async () => (await fetch(`${SERVER}/healthz`)).ok);
+  await exercise("kiln-worker");
+  shell("systemctl stop kiln-api");
+
+  shell(`${KILN_AS_SERVICE} keys add me --role admin`);
+  shell("echo KILN_PORT=http >/etc/kiln.env && systemctl start kiln");
+  await eventually("given up", async () => shell("systemctl is-failed kiln"));
+  assert.equal(shell("systemctl show --value -p NRestarts kiln"), "0");
+  assert.equal(shell("ls /var/lib/kiln/kept/keys | wc -l"), "1");
 } finally {
   console.log(shell("journalctl --no-pager --output cat --unit 'kiln*'"));
 }
