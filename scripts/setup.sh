@@ -1,6 +1,9 @@
 #!/bin/sh
 # Installs whatever Kiln needs and this machine lacks, then builds Kiln if its sources have changed.
 # With everything in place it only looks at a few files.
+#
+#   --system    only the system's packages
+#   --package   only the build, with the libraries' declarations
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -99,12 +102,26 @@ install_npm_packages() {
 }
 
 build() {
-  [ -f dist/kiln.js ] && [ -z "$(find src workers runtime scripts package.json -newer dist/build.json 2>&1)" ] && return 0
+  [ -f dist/kiln.js ] && [ -z "$(find src workers runtime scripts examples package.json -newer dist/build.json 2>&1)" ] && return 0
   say "building"
   node scripts/build.js
 }
 
-install_system_packages
-[ "${1:-}" != --system ] || exit 0
-install_npm_packages
-build
+case ${1:-} in
+  --system)
+    install_system_packages
+    ;;
+  # npm asks for this before each `npx kiln` too, perhaps beside a server that runs from dist/.
+  --package)
+    build
+    [ -d dist/lib/types ] || node_modules/.bin/tsc -p tsconfig.package.json >&2 || {
+      rm -rf dist/lib/types
+      exit 1
+    }
+    ;;
+  *)
+    install_system_packages
+    install_npm_packages
+    build
+    ;;
+esac

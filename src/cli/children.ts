@@ -105,6 +105,8 @@ export function redisRecipe(data: DataFolder): Recipe {
     failure() {
       if (!said.trim())
         return "another Kiln is serving this data folder; give this one its own KILN_DATA_DIR";
+      if (said.includes("failed to execute redis-server"))
+        return "Redis is not installed. Run `kiln setup`, or set KILN_REDIS_URL to use another.";
       const fix = /append only file|AOF/.test(said)
         ? `Repair that file with redis-check-aof --fix, or delete ${data.redis}, which holds only jobs.`
         : "Run `kiln doctor` for the fix.";

@@ -1,7 +1,6 @@
 // `kiln decode` and `kiln encode`.
 
 import { buffer } from "node:stream/consumers";
-import type { Kiln } from "../client/index.ts";
 import { printable } from "../compiler/source/excerpt.ts";
 import { type CodecResult, runCodec, toDecode, toEncode } from "../judge/codec.ts";
 import { BUILT_IN } from "../toolchain/language-table.ts";
@@ -16,7 +15,6 @@ import {
 } from "./files.ts";
 import { withImports } from "./imports.ts";
 import { type Local, locally } from "./local.ts";
-import { connect, encodeFiles } from "./remote.ts";
 
 export interface CodecFlags {
   readonly lenient?: boolean;
@@ -40,7 +38,9 @@ export async function codecCommand(
   const withSpans = flags.spans ?? false;
   const wanted = verb === "encode" ? parsed(given, file) : undefined;
 
-  const remotely = (kiln: Kiln): Promise<CodecResult> => {
+  const remotely = async (address: string): Promise<CodecResult> => {
+    const { connect, encodeFiles } = await import("./remote.ts");
+    const kiln = connect(address);
     const program = { files: encodeFiles(files), entry, lenient };
     return verb === "decode"
       ? kiln.decode({ ...program, data: given.toString("base64"), spans: withSpans })
@@ -53,7 +53,7 @@ export async function codecCommand(
         : toEncode(Buffer.from(JSON.stringify(wanted)));
     return runCodec(judge, { files, entry, lenient, input }, signal);
   };
-  const result = await (url ? remotely(connect(url)) : locally(false, here));
+  const result = await (url ? remotely(url) : locally(false, here));
   const { message, field, offset, value, spans, data = "", diagnostics } = result;
   writeDiagnostics(diagnostics);
   if (message !== undefined) {

@@ -70,9 +70,15 @@ export function checkWritable(path: string): void {
   }
 }
 
-/** Merely opening stderr takes a millisecond or two. */
+/** Writes to stderr, which may have lost its reader. Merely opening it takes a millisecond. */
+export function tell(message: string | Uint8Array): void {
+  if (message.length === 0) return;
+  if (process.stderr.listenerCount("error") === 0) process.stderr.on("error", () => {});
+  process.stderr.write(message);
+}
+
 export function writeDiagnostics(diagnostics: readonly Diagnostic[]): void {
-  if (diagnostics.length > 0) process.stderr.write(renderDiagnostics(diagnostics));
+  tell(renderDiagnostics(diagnostics));
 }
 
 export function hasColor(): boolean {

@@ -14,6 +14,7 @@ import { SourceFile } from "../compiler/source/source-file.ts";
 import { installedFile } from "../toolchain/installation.ts";
 import type { CompileFlags } from "./compile.ts";
 import { usageError } from "./failure.ts";
+import { tell } from "./files.ts";
 
 export async function generateHere(
   request: BuildRequest,
@@ -87,8 +88,6 @@ function tracer(source: SourceFile): (entry: TraceEntry) => void {
   return ({ depth, kind, tier, at, output }) => {
     const { line, column } = source.position(at.start);
     const shown = JSON.stringify(codegen.flat(output).slice(0, 60));
-    process.stderr.write(
-      `${`${line}:${column}`.padEnd(8)}${" ".repeat(depth)}${kind} by ${tier}: ${shown}\n`,
-    );
+    tell(`${`${line}:${column}`.padEnd(8)}${" ".repeat(depth)}${kind} by ${tier}: ${shown}\n`);
   };
 }

@@ -19,7 +19,6 @@ import { checkWritable, hasColor, refuseOverwriting, writeOutput } from "./files
 import { locally } from "./local.ts";
 import { describe, nameOf, openProblem } from "./problem-files.ts";
 import { Progress } from "./progress.ts";
-import { connect, encodeFiles } from "./remote.ts";
 import { oneStudent, type Student, studentsIn } from "./students.ts";
 
 export interface GradeFlags {
@@ -119,6 +118,7 @@ async function remoteGrader(
       "with a server, name an uploaded problem (see `kiln problems add`); to grade here, unset KILN_URL",
     );
   }
+  const { connect, encodeFiles } = await import("./remote.ts");
   const kiln = connect(url);
   const summary = await kiln.problem(problem);
   describe(problem, summary);

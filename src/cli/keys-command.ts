@@ -9,7 +9,10 @@ function count(given: string): number {
 }
 
 export function defineKeys(kiln: Command): void {
-  const keys = kiln.command("keys").description("manage the keys that the API asks for");
+  const keys = kiln
+    .command("keys")
+    .description("manage the keys that the API asks for")
+    .addHelpText("after", example("kiln keys add ci"));
   keys
     .command("add")
     .description("make a key and print its secret, once")

@@ -7,6 +7,7 @@ import { buildInfo } from "../toolchain/installation.ts";
 import type { CodecFlags } from "./codec.ts";
 import type { CompileFlags } from "./compile.ts";
 import { EXIT } from "./failure.ts";
+import { tell } from "./files.ts";
 import type { GradeFlags } from "./grade.ts";
 import { example } from "./help.ts";
 import { defineKeys } from "./keys-command.ts";
@@ -30,6 +31,8 @@ const url = (): Option =>
 const kiln = new Command("kiln")
   .description("Compiles, runs and grades programs, here or as a service.")
   .version(buildInfo().version)
+  .addHelpText("after", example("kiln run fib.mc"))
+  .configureOutput({ writeErr: tell })
   .exitOverride();
 
 kiln
@@ -78,7 +81,10 @@ kiln
   .command("grade")
   .description("grade a submission, or a whole class")
   .argument("<problem>", "a folder or a zip; with a server, the name of an uploaded problem")
-  .argument("[files...]", "one submission: its files, or a folder or zip of them")
+  .argument(
+    "[files...]",
+    "one submission: its files, or a folder or zip of them; - is standard input",
+  )
   .option("--class <folder>", "each file, folder or zip in it is one student")
   .option("-r, --report <format[=file]>", `${FORMATS.join(", ")}; may be repeated`, collect)
   .option("-o, --output <file>", "where to write the report, instead of standard output")
@@ -129,7 +135,10 @@ codec("encode", "turn JSON into bytes", "the JSON").addHelpText(
   example("kiln encode examples/formats/png.bgn Png picture.json -o copy.png"),
 );
 
-const problems = kiln.command("problems").description("manage the problems on a server");
+const problems = kiln
+  .command("problems")
+  .description("manage the problems on a server")
+  .addHelpText("after", example("kiln problems add examples/problems/sum"));
 const server = (): Option => url().default("localhost:8080");
 problems
   .command("add")
@@ -161,13 +170,13 @@ problems
 
 kiln
   .command("serve")
-  .description("run the API, its workers and a private Redis")
+  .description("run the API, the playground, workers and a private Redis")
   .addHelpText("after", example("KILN_PORT=9000 kiln serve"))
   .action(async () => (await import("./serve.ts")).serveCommand());
 
 kiln
   .command("worker")
-  .description("run one more worker for a server with the same data folder")
+  .description("run one more worker for a server")
   .addHelpText("after", example("KILN_SLOTS=4 kiln worker"))
   .action(async () => (await import("./worker.ts")).workerCommand());
 
@@ -188,7 +197,7 @@ kiln
 // As in `kiln compile fib.mc | head`: the reader has all that it wants.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   if (error.code === "EPIPE") return;
-  process.stderr.write(`kiln: cannot write the output: ${error.message}\n`);
+  tell(`kiln: cannot write the output: ${error.message}\n`);
   process.exitCode = EXIT.usage;
 });
 
@@ -197,7 +206,7 @@ kiln.parseAsync().catch(async (error: unknown) => {
     process.exitCode = error.exitCode === 0 ? EXIT.success : EXIT.usage;
   else {
     const { status, message } = (await import("./explain.ts")).explain(error);
-    process.stderr.write(`kiln: ${message}\n`);
+    tell(`kiln: ${message}\n`);
     process.exitCode = status;
   }
 });

@@ -1,5 +1,7 @@
 // A progress bar on stderr. In a log it is a line for each tenth.
 
+import { tell } from "./files.ts";
+
 const WIDTH = 30;
 
 export class Progress {
@@ -20,12 +22,12 @@ export class Progress {
   }
 
   close(): void {
-    if (process.stderr.isTTY) process.stderr.write("\n");
+    if (process.stderr.isTTY) tell("\n");
   }
 
   #draw(): void {
     const bar = "#".repeat(Math.floor((WIDTH * this.#done) / this.#total)).padEnd(WIDTH, "-");
     const line = `[${bar}] ${this.#done}/${this.#total} in ${((performance.now() - this.#start) / 1000).toFixed(1)} s`;
-    process.stderr.write(process.stderr.isTTY ? `\r${line}` : `${line}\n`);
+    tell(process.stderr.isTTY ? `\r${line}` : `${line}\n`);
   }
 }

@@ -11,7 +11,7 @@ import type { InputFile } from "../sandbox/staging.ts";
 import { readSettings } from "../settings.ts";
 import { loadLanguages } from "../toolchain/language-table.ts";
 import { statusOf } from "./failure.ts";
-import { baseOf, readInputs, rebased, writeDiagnostics } from "./files.ts";
+import { baseOf, readInputs, rebased, tell, writeDiagnostics } from "./files.ts";
 
 export interface RunFlags {
   readonly optimize?: string;
@@ -69,7 +69,7 @@ export async function runCommand(words: readonly string[], flags: RunFlags): Pro
   }
   writeDiagnostics(diagnostics);
   process.stdout.write(stdout);
-  process.stderr.write(stderr);
+  tell(stderr);
   const reason = fullMessageOf(outcome);
   if (reason) console.error(`kiln: ${inWords(verdict)}: ${reason}`);
 }
