@@ -13,7 +13,14 @@ import { mount } from "./compat/protocol.ts";
 import type { App, Dependencies } from "./dependencies.ts";
 import { ApiMetrics, metricsRoute } from "./metrics.ts";
 import { documentApi } from "./openapi.ts";
-import { forClient, HttpError, invalid, sendProblem, unavailable } from "./problems.ts";
+import {
+  forClient,
+  HttpError,
+  invalid,
+  refuseConnection,
+  sendProblem,
+  unavailable,
+} from "./problems.ts";
 import { aboutRoutes } from "./routes/about.ts";
 import { artifactRoute } from "./routes/artifacts.ts";
 import { codecRoutes } from "./routes/codec.ts";
@@ -43,6 +50,7 @@ export async function buildApp(dependencies: Dependencies): Promise<App> {
     schemaErrorFormatter: invalid,
     frameworkErrors: (error, _request, reply) =>
       void sendProblem(reply, new HttpError(400, error.message)),
+    clientErrorHandler: refuseConnection,
     return503OnClosing: false,
   }).withTypeProvider<TypeBoxTypeProvider>();
 

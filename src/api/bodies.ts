@@ -205,8 +205,7 @@ async function readForm<Query extends ProgramQuery>(
       if (files.length > LIMITS.files) break;
     }
   } catch (error) {
-    if (error instanceof HttpError || "statusCode" in (error as Error)) throw error;
-    throw new HttpError(400, `the multipart body is malformed: ${(error as Error).message}`);
+    throw asMalformed(error as Error);
   }
   if (files.length === 0)
     throw new HttpError(400, "the form has no file; with curl, write `-F file=@NAME`");
@@ -227,4 +226,18 @@ async function readForm<Query extends ProgramQuery>(
     ...files.flatMap(({ name, content }) => [name, asBuffer(content)]),
   ];
   return { files, options: optionsOf(query), query, stdinPart };
+}
+
+/** The one file of a form, or else the whole body. */
+export async function readUpload(request: FastifyRequest): Promise<unknown> {
+  try {
+    return request.isMultipart() ? await (await request.file())?.toBuffer() : request.body;
+  } catch (error) {
+    throw asMalformed(error as Error);
+  }
+}
+
+function asMalformed(error: Error): Error {
+  if (error instanceof HttpError || "statusCode" in error) return error;
+  return new HttpError(400, `the multipart body is malformed: ${error.message}`);
 }

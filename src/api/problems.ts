@@ -1,6 +1,7 @@
 // Every failure other than a wrong program, as RFC 9457 problem details.
 
-import { STATUS_CODES } from "node:http";
+import { maxHeaderSize, STATUS_CODES } from "node:http";
+import type { Socket } from "node:net";
 import type {
   FastifyError,
   FastifyReply,
@@ -95,19 +96,38 @@ function asHttpError(error: unknown): HttpError | undefined {
   return statusCode < 500 ? new HttpError(statusCode, message) : undefined;
 }
 
-export function sendProblem(
-  reply: FastifyReply,
-  { status, message, headers }: HttpError,
-): FastifyReply {
-  const problem: Problem = {
+const PROBLEM_TYPE = "application/problem+json";
+
+function asJson({ status, message: detail }: HttpError): string {
+  return JSON.stringify({
     type: "about:blank",
     title: STATUS_CODES[status] ?? "",
     status,
-    detail: message,
+    detail,
+  } satisfies Problem);
+}
+
+export function sendProblem(reply: FastifyReply, error: HttpError): FastifyReply {
+  return reply.code(error.status).headers(error.headers).type(PROBLEM_TYPE).send(asJson(error));
+}
+
+/** For what Node's parser refuses, before there is a request. */
+export function refuseConnection({ code }: { readonly code: string }, socket: Socket): void {
+  const known: Record<string, HttpError> = {
+    HPE_HEADER_OVERFLOW: new HttpError(
+      431,
+      `the URL and the headers may be ${maxHeaderSize / 1024} KiB together; send long options in the body`,
+    ),
+    ERR_HTTP_REQUEST_TIMEOUT: new HttpError(408, "the request took too long to arrive"),
   };
-  return reply
-    .code(status)
-    .headers(headers)
-    .type("application/problem+json")
-    .send(JSON.stringify(problem));
+  const error = known[code] ?? new HttpError(400, "this is not well-formed HTTP");
+  const body = asJson(error);
+  const head = [
+    `HTTP/1.1 ${error.status} ${STATUS_CODES[error.status]}`,
+    `Content-Type: ${PROBLEM_TYPE}`,
+    `Content-Length: ${body.length}`,
+    "Connection: close",
+  ];
+  if (socket.writable) socket.write(`${head.join("\r\n")}\r\n\r\n${body}`);
+  socket.destroy();
 }

@@ -11,6 +11,7 @@ import {
 import { PROBLEM_BOUNDS, readProblem } from "../../judge/packages/read-problem.ts";
 import { readZip } from "../../judge/packages/tree.ts";
 import { isAdmin, requireAdmin } from "../access.ts";
+import { readUpload } from "../bodies.ts";
 import type { App, Dependencies } from "../dependencies.ts";
 import { ProblemParams, ProblemSummary } from "../judge-schemas.ts";
 import { HttpError } from "../problems.ts";
@@ -50,7 +51,7 @@ export function problemRoutes(app: App, dependencies: Dependencies): void {
     response: { ...summarised, 202: ACCEPTED },
   };
   app.put<Named>(PATH, { schema: uploading, onRequest }, async (request, reply: FastifyReply) => {
-    const zip = request.isMultipart() ? await (await request.file())?.toBuffer() : request.body;
+    const zip = await readUpload(request);
     if (!Buffer.isBuffer(zip)) throw new HttpError(400, "send the problem as a zip");
     const tree = await readZip(zip, PROBLEM_BOUNDS);
     const problem = readProblem(tree);
