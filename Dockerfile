@@ -10,7 +10,7 @@ COPY . .
 RUN node scripts/build.js \
     && npm prune --omit=dev --ignore-scripts --no-audit --no-fund \
     && mkdir /app \
-    && mv package.json dist runtime node_modules /app \
+    && mv package.json LICENSE dist runtime node_modules /app \
     && chmod -R a+rX /app
 
 FROM node:20-bookworm-slim AS base

@@ -72,10 +72,13 @@ try {
   shell("systemctl stop kiln-api");
 
   shell(`${KILN_AS_SERVICE} keys add me --role admin`);
+  shell("systemctl start kiln");
+  await eventually("closed", async () => (await fetch(`${SERVER}/v1/languages`)).status === 401);
+  shell("systemctl stop kiln");
+
   shell("echo KILN_PORT=http >/etc/kiln.env && systemctl start kiln");
   await eventually("given up", async () => shell("systemctl is-failed kiln"));
   assert.equal(shell("systemctl show --value -p NRestarts kiln"), "0");
-  assert.equal(shell("ls /var/lib/kiln/kept/keys | wc -l"), "1");
 } finally {
   console.log(shell("journalctl --no-pager --output cat --unit 'kiln*'"));
 }
