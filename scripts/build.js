@@ -1,6 +1,6 @@
 // Builds dist/ from the TypeScript sources:
 //
-//   kiln.js, front-end-thread.js   launchers, each of which starts its bundle in bundles/
+//   kiln.js, front-end-thread.js   launchers, which start what is in bundles/
 //   lib/                           kiln/client, kiln/compiler and kiln/codegen
 //   playground/                    the browser's page
 //   NOTICES.txt                    the licences of the libraries in these
@@ -11,11 +11,11 @@ import { dirname } from "node:path";
 import { build } from "esbuild";
 import { buildPlayground } from "./build-playground.js";
 import { noticesFor } from "./notices.js";
+import { QUICK } from "./quick-bundle.js";
 
 process.chdir(`${import.meta.dirname}/..`);
 
 const { version, dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
-const PROGRAMS = { kiln: "src/cli/main.ts", "front-end-thread": "src/build/front-end-thread.ts" };
 const LIBRARIES = {
   client: "src/client/index.ts",
   compiler: "src/compiler/index.ts",
@@ -38,36 +38,45 @@ function asAscii(code) {
   return code.replace(/[\u0080-\uffff]/g, escaped);
 }
 
-async function buildProgram([name, entry]) {
-  const { outputFiles: bundles, metafile } = await build({
+async function buildBundle(name, options) {
+  const { outputFiles, metafile } = await build({
     ...AS_SCRIPT,
-    entryPoints: [entry],
-    // What every command needs is a devDependency, and so is bundled: finding it on disk is slow.
+    // What the commands need at once is a devDependency, and so is bundled: finding it is slow.
     external: Object.keys(dependencies),
-    metafile: true,
     supported: { "dynamic-import": false },
     define: DIRNAME,
     banner: { js: '(function (require, __dirname, importModule, keepCode) { "use strict";' },
     footer: { js: "})" },
+    metafile: true,
+    ...options,
   });
-  const text = asAscii(bundles[0].text);
-  const [path, digest] = [`bundles/${name}.js`, hash("sha256", text)];
+  const [path, text] = [`bundles/${name}.js`, asAscii(outputFiles[0].text)];
   write(`dist/${path}`, text);
-  const { outputFiles: launchers } = await build({
+  return { path, digest: hash("sha256", text), metafile };
+}
+
+/** `bundles` has one for `other`, and may have one for a command. */
+async function buildLauncher(name, bundles) {
+  const { outputFiles } = await build({
     ...AS_SCRIPT,
     entryPoints: ["src/cli/launcher.ts"],
-    define: { ...DIRNAME, BUNDLE: JSON.stringify(path), BUNDLE_HASH: JSON.stringify(digest) },
+    define: {
+      ...DIRNAME,
+      BUNDLES: JSON.stringify(bundles, [...Object.keys(bundles), "path", "digest"]),
+    },
     banner: { js: "#!/usr/bin/env node" },
   });
-  write(`dist/${name}.js`, launchers[0].contents, 0o755);
-  return { digest, metafile };
+  write(`dist/${name}.js`, outputFiles[0].contents, 0o755);
 }
 
 rmSync("dist", { recursive: true, force: true });
 write("dist/package.json", '{ "type": "commonjs" }\n');
 write("dist/lib/package.json", '{ "type": "module" }\n');
-const [programs, playground] = await Promise.all([
-  Promise.all(Object.entries(PROGRAMS).map(buildProgram)),
+const entryPoints = ["src/cli/main.ts"];
+const [whole, quick, thread, playground] = await Promise.all([
+  buildBundle("kiln", { entryPoints }),
+  buildBundle("kiln-quick", { entryPoints, ...QUICK }),
+  buildBundle("front-end-thread", { entryPoints: ["src/build/front-end-thread.ts"] }),
   buildPlayground(),
   build({
     ...FOR_NODE,
@@ -78,9 +87,11 @@ const [programs, playground] = await Promise.all([
     packages: "external",
   }),
 ]);
-write("dist/NOTICES.txt", noticesFor([...programs, playground]));
+await buildLauncher("kiln", { other: whole, compile: quick, run: quick });
+await buildLauncher("front-end-thread", { other: thread });
+write("dist/NOTICES.txt", noticesFor([whole, thread, playground]));
 
 // The hash is part of every cache key. This file comes last, as it marks the build as complete.
-const whole = createHash("sha256").update(programs.map(({ digest }) => digest).join());
-for (const name of readdirSync("runtime").sort()) whole.update(readFileSync(`runtime/${name}`));
-write("dist/build.json", JSON.stringify({ version, hash: whole.digest("hex") }));
+const all = createHash("sha256").update(whole.digest + thread.digest);
+for (const name of readdirSync("runtime").sort()) all.update(readFileSync(`runtime/${name}`));
+write("dist/build.json", JSON.stringify({ version, hash: all.digest("hex") }));

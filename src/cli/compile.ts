@@ -88,7 +88,7 @@ async function build(
   const settings = readSettings();
   const cache = new Cache(openDataFolder(settings.dataDir).cache, settings.cacheBytes);
   const tools = { slots: settings.slots, startAhead: false, cpuSeconds: settings.compileSeconds };
-  const builder = new Builder(findToolchain(settings.llvmDir), cache, tools);
+  const builder = new Builder(findToolchain(settings.llvmDir, cache), cache, tools);
   try {
     return await builder.build(request);
   } finally {

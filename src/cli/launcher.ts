@@ -1,5 +1,5 @@
 // Starts a bundle from V8's code cache, as parsing it would take longer than most commands do.
-// The build makes one launcher for each bundle, and defines the two constants below.
+// The build makes one launcher for the command line and one for the compiler's thread.
 //
 // The cache lies beside the bundle, so whoever can write it could as well rewrite Kiln. Where that
 // folder is read-only, Kiln goes without.
@@ -8,24 +8,29 @@ import { hash } from "node:crypto";
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { Script } from "node:vm";
-import { isMainThread } from "node:worker_threads";
 
-/** The bundle's path from the launcher's folder, and the hash of its text. */
-declare const BUNDLE: string;
-declare const BUNDLE_HASH: string;
+interface Bundle {
+  /** From the launcher's folder. */
+  readonly path: string;
+  readonly digest: string;
+}
+
+/** By command; the build fills this in. */
+declare const BUNDLES: { readonly other: Bundle } & Readonly<Record<string, Bundle>>;
 
 const CHECKSUM_BYTES = 32;
 /** The cache holds only the functions that have run, so now and then it learns a run's new ones. */
 const LEARNING_SHARE = 1 / 16;
 
-const bundle = join(import.meta.dirname, BUNDLE);
+const command = /^[a-z]{1,8}$/.exec(process.argv[2] ?? "")?.[0] ?? "other";
+const { path, digest } = BUNDLES[command] ?? BUNDLES.other;
+const bundle = join(import.meta.dirname, path);
 // Each command has its own, as loading the functions of the others would cost it time.
-const command = (isMainThread && /^[a-z]{1,8}$/.exec(process.argv[2] ?? "")?.[0]) || "other";
 const cacheFile = `${bundle}.${command}.cache`;
 
 /** V8 itself checks only its own version and the length of the source. */
 function checksumOf(code: Buffer): Buffer {
-  return hash("sha256", BUNDLE_HASH + hash("sha256", code), "buffer");
+  return hash("sha256", digest + hash("sha256", code), "buffer");
 }
 
 function readCache(): Buffer | undefined {

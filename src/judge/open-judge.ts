@@ -16,7 +16,7 @@ export async function openJudge(
   const { slots, compileSeconds: cpuSeconds, llvmDir, languagesFile, mayUseCgroups } = settings;
   const languages = await loadLanguages(languagesFile);
   return new Judge(
-    new Builder(findToolchain(llvmDir), cache, { slots, startAhead, cpuSeconds }),
+    new Builder(findToolchain(llvmDir, cache), cache, { slots, startAhead, cpuSeconds }),
     languages,
     mayUseCgroups,
   );

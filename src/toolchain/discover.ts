@@ -1,7 +1,7 @@
 // Finds LLVM and the linker, without running either.
 
-import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
-import { readIfPresent } from "../store/files.ts";
+import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
+import type { Cache } from "../store/cache.ts";
 import { keyOf } from "../store/hash.ts";
 import { buildInfo } from "./installation.ts";
 import { ARCHITECTURES, NATIVE } from "./targets.ts";
@@ -10,6 +10,8 @@ const OLDEST_LLVM = 16;
 
 /** From Debian 13 on, the kernel's headers are links into /usr/lib/linux. */
 const SYSTEM_FILES = ["/usr/include", "/usr/lib/gcc", "/usr/lib/linux/uapi"];
+
+const DPKG_STATUS = "/var/lib/dpkg/status";
 
 export class ToolchainError extends Error {}
 
@@ -25,7 +27,8 @@ export interface Toolchain {
   readonly fingerprint: string;
 }
 
-export function findToolchain(chosenLlvm?: string): Toolchain {
+/** A `cache` spares the next process reading the list of the system's packages. */
+export function findToolchain(chosenLlvm?: string, cache?: Cache): Toolchain {
   const candidates = chosenLlvm ? [chosenLlvm] : foldersIn("/usr/lib", /^llvm-\d+$/);
   const [newest] = candidates
     .map((folder) => ({ folder, version: versionOf(folder) }))
@@ -50,7 +53,7 @@ export function findToolchain(chosenLlvm?: string): Toolchain {
   const stamps = [clang, linker]
     .map((path) => statSync(path))
     .map(({ size, mtimeMs }) => [size, mtimeMs]);
-  const identity = keyOf(buildInfo().hash, NATIVE, paths, stamps, toolchainPackages());
+  const identity = keyOf(buildInfo().hash, NATIVE, paths, stamps, toolchainPackages(cache));
   return {
     llvm,
     llvmVersion: newest.version,
@@ -75,8 +78,15 @@ function versionOf(llvm: string): number {
 }
 
 /** Headers and libraries shape the output as much as the compiler does. */
-function toolchainPackages(): string[] {
-  const status = readIfPresent("/var/lib/dpkg/status")?.toString("latin1") ?? "";
+function toolchainPackages(cache: Cache | undefined): string {
+  const stats = statSync(DPKG_STATUS, { throwIfNoEntry: false });
+  if (!stats) return "";
+  const key = keyOf(buildInfo().hash, DPKG_STATUS, stats.ino, stats.size, stats.ctimeMs);
+  const known = cache?.record(key) as string | undefined;
+  if (known) return known;
   const entry = /^Package: (\S*(?:-dev|llvm|clang|binutils|wasi)\S*)\n(?:.+\n)*?Version: (.+)/gm;
-  return Array.from(status.matchAll(entry), ([, name, version]) => `${name} ${version}`);
+  const entries = readFileSync(DPKG_STATUS, "latin1").matchAll(entry);
+  const digest = keyOf(Array.from(entries, ([, name, version]) => `${name} ${version}`));
+  cache?.putRecord(key, digest);
+  return digest;
 }

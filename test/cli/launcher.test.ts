@@ -13,7 +13,7 @@ cpSync(join(ROOT, "dist"), join(copy, "dist"), {
   filter: (path) => !path.endsWith(".cache"),
 });
 symlinkSync(join(ROOT, "node_modules"), join(copy, "node_modules"));
-const cache = join(copy, "dist/bundles/kiln.js.compile.cache");
+const cache = join(copy, "dist/bundles/kiln-quick.js.compile.cache");
 const compile = (flags = "") =>
   shell(`node ${flags} copy/dist/kiln.js compile examples/fib.mc -e c`);
 const first = await compile();
