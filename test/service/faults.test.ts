@@ -95,7 +95,7 @@ test("a full disk gives a clear error, damages nothing, and is recovered from", 
     (await run("mount", ["-t", "tmpfs", "-o", "size=16m", "tmpfs", disk])).status !== 0,
     "only root can mount a small disk",
   );
-  onTestFinished(async () => void (await run("umount", ["--lazy", disk])));
+  onTestFinished(() => run("umount", ["--lazy", disk]).then(() => {}));
   const { compile, job, reaches, server } = await serve({ KILN_DATA_DIR: join(disk, "data") });
   const before = (await compile(freshMc())).body;
 

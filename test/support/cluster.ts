@@ -128,14 +128,15 @@ export class Cluster {
     const host = `127.0.0.1:${ports.get("-s3.port")}`;
     this.env.KILN_S3_URL = `http://kiln:not%2Fsecret@${host}/kiln`;
     const options = [
-      ...[
-        "-dir=.",
-        "-ip=127.0.0.1",
-        "-ip.bind=127.0.0.1",
-        "-master.telemetry=false",
-        "-master.volumeSizeLimitMB=64",
-      ],
-      ...["-volume.max=64", "-s3", "-s3.port.iceberg=0", "-s3.iam=false"],
+      "-dir=.",
+      "-ip=127.0.0.1",
+      "-ip.bind=127.0.0.1",
+      "-master.telemetry=false",
+      "-master.volumeSizeLimitMB=64",
+      "-volume.max=64",
+      "-s3",
+      "-s3.port.iceberg=0",
+      "-s3.iam=false",
       ...[...ports].map(([option, port]) => `${option}=${port}`),
     ];
     const env = {
