@@ -75,9 +75,7 @@ export class Kiln {
 
   /** Has no `artifact` if the program is wrong. */
   compile(body: Sent<CompileBody>, options: SubmitOptions = {}): Promise<CompileResult> {
-    // The cache already makes a repeat free, and without a key an aborted call stops its job.
-    const headers = options.idempotencyKey === undefined ? {} : onlyOnce(options);
-    return this.#result({ ...options, method: "POST", path: "/v1/compile", body, headers });
+    return this.#result(repeatable("compile", body, options));
   }
 
   run(body: Sent<RunBody>, options?: SubmitOptions): Promise<RunResult> {
@@ -91,7 +89,7 @@ export class Kiln {
 
   /** Has a `message` if the data or the definition is at fault. */
   decode(body: Sent<DecodeBody>, options?: SubmitOptions): Promise<DecodeResult> {
-    return this.#result(submission("decode", body, options));
+    return this.#result(repeatable("decode", body, options));
   }
 
   encode(body: Sent<EncodeBody>, options?: SubmitOptions): Promise<EncodeResult> {
@@ -214,6 +212,12 @@ export class Kiln {
 
 function submission(kind: keyof Bodies, body: object, options?: SubmitOptions): Call {
   return { ...options, method: "POST", path: `/v1/${kind}`, body, headers: onlyOnce(options) };
+}
+
+/** A repeat does no harm, and without a key an aborted call stops its job. */
+function repeatable(kind: keyof Bodies, body: object, options?: SubmitOptions): Call {
+  const call = submission(kind, body, options);
+  return options?.idempotencyKey === undefined ? { ...call, headers: {} } : call;
 }
 
 function onlyOnce({ idempotencyKey }: SubmitOptions = {}): Record<string, string> {
