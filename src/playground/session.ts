@@ -37,6 +37,10 @@ export interface Answer<T> {
 }
 
 const LONGEST_WAIT_MS = 400;
+/** Once a server has said that requests come too fast, typing must pause for this long. */
+const RATIONED_WAIT_MS = 1000;
+const RATIONED_RETRY_MS = 3000;
+let shortestWaitMs = 0;
 
 export function explain(error: unknown, askForKey: Session["askForKey"]): string {
   const message = error instanceof Error ? error.message : String(error);
@@ -64,11 +68,15 @@ export function useAnswer<T>(
         return;
       }
       waitMs.current = ms / 2;
-      if (outcome.status === "fulfilled") setLast({ question, ms, value: outcome.value });
-      else setLast({ question, error: explain(outcome.reason, askForKey) });
+      if (outcome.status === "fulfilled") return setLast({ question, ms, value: outcome.value });
+      setLast({ question, error: explain(outcome.reason, askForKey) });
+      if (pace === "typing" && (outcome.reason as KilnError).status === 429) {
+        shortestWaitMs = RATIONED_WAIT_MS;
+        timer = setTimeout(() => void ask(), RATIONED_RETRY_MS);
+      }
     };
-    const delay = pace === "typing" ? Math.min(waitMs.current, LONGEST_WAIT_MS) : 0;
-    const timer = setTimeout(() => void ask(), delay);
+    const pause = Math.max(shortestWaitMs, Math.min(waitMs.current, LONGEST_WAIT_MS));
+    let timer = setTimeout(() => void ask(), pace === "typing" ? pause : 0);
     return () => {
       clearTimeout(timer);
       controller.abort();

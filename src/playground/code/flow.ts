@@ -24,12 +24,20 @@ export interface Flow {
 const NAME = String.raw`("[^"]*"|[\w.$-]+)`;
 const DEFINITION = new RegExp(`^define [^@]*@${NAME}`);
 const LABEL = new RegExp(`^${NAME}:`);
-const JUMP = new RegExp(String.raw`(?:\bi\d+ (-?\d+), |(unwind) )?\blabel %${NAME}`, "g");
+/** Strings and comments are matched only to be passed over. */
+const JUMP = new RegExp(
+  String.raw`"[^"]*"|;.*|(?:\bi\d+ (-?\d+), |(unwind) )?\blabel %${NAME}`,
+  "g",
+);
+
+const unquoted = (name: string): string => name.replaceAll('"', "");
 
 function jumpsIn(instruction: string): Jump[] {
   const isBranch = instruction.startsWith("br i1 ");
   const isSwitch = instruction.startsWith("switch ");
-  return Array.from(instruction.matchAll(JUMP), ([, value, unwind, to = ""], index) => {
+  const jumps = [...instruction.matchAll(JUMP)].filter((match) => match[3]);
+  return jumps.map(([, value, unwind, name = ""], index) => {
+    const to = unquoted(name);
     if (isBranch) return { to, when: index === 0 ? "true" : "false" };
     return { to, when: isSwitch && index === 0 ? "default" : (value ?? unwind ?? "") };
   });
@@ -44,10 +52,10 @@ export function flowsOf(lines: readonly Line[]): Flow[] {
     const label = LABEL.exec(text)?.[1];
     if (defined) {
       blocks = [];
-      flows.push({ name: defined, blocks });
+      flows.push({ name: unquoted(defined), blocks });
     } else if (text === "}") blocks = undefined;
     else if (!blocks || !text || text.startsWith(";")) continue;
-    else if (label) blocks.push({ name: label, lines: [], jumps: [] });
+    else if (label) blocks.push({ name: unquoted(label), lines: [], jumps: [] });
     else {
       // The first block may have no label, and nothing can jump to it.
       if (blocks.length === 0) blocks.push({ name: "(entry)", lines: [], jumps: [] });

@@ -117,7 +117,7 @@ const SHOWN_BYTES = 32;
 function bytesShown(start: readonly number[], length: number): [string, string] {
   const more = length > start.length ? "…" : "";
   const text =
-    start.length > 0 && start.every(isPrintable)
+    start.length > 2 && start.every(isPrintable)
       ? JSON.stringify(String.fromCharCode(...start))
       : start.map((byte) => hexOf(byte)).join(" ");
   return [text + more, more || length === 0 ? plural(length, "byte") : ""];

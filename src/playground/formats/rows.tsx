@@ -46,7 +46,7 @@ export function Rows({ count, draw, target, onWidth, onKey, attributes }: Props)
     const wanted = isFar ? y - height / 3 : y < top ? y : y + ROW - height;
     scroller.current.scrollTop = wanted / speed;
     setScrollTop(scroller.current.scrollTop);
-  }, [target, height === 0]);
+  }, [target, height]);
 
   const page = Math.max(1, Math.floor(height / ROW) - 1);
   const moves: Readonly<Record<string, number>> = {
