@@ -108,7 +108,8 @@ const PARSERS = { mc, bgn, llvm, ir: llvm, asm, zig, ascii, c, cpp, java, go, ru
 const LANGUAGES = new Map<string, Extension>(
   Object.entries({ ...PARSERS, javascript, typescript, json, ast: json }).map(([id, parser]) => [
     id,
-    StreamLanguage.define(parser),
+    // The JSON mode gives a key two names at once, and then the old one is unknown.
+    StreamLanguage.define({ ...parser, tokenTable: { property: tags.propertyName } }),
   ]),
 );
 

@@ -29,7 +29,7 @@ export function HexView(props: Props): JSX.Element {
 
   const classOf = (at: number, owner: Field | undefined): string => {
     const holds = (field: Field | undefined): boolean =>
-      !!field && field.start <= at && at < field.end;
+      !!field && !field.isGap && field.start <= at && at < field.end;
     return [
       owner && owner.children.length === 0 && !owner.isGap && `tint-${owner.tint}`,
       !bytes[at] && "zero",
@@ -57,7 +57,7 @@ export function HexView(props: Props): JSX.Element {
           </span>
         ));
       return (
-        <div class="line" key={start}>
+        <div class="line">
           <span class="offset">{hexOf(start, bytes.length > 2 ** 24 ? 7 : 6)}</span>
           <span class="digits">{column((byte) => (byte === undefined ? "--" : hexOf(byte)))}</span>
           <span class="characters" aria-hidden="true">

@@ -33,6 +33,12 @@ function placeOf(byte: number): string {
   return `byte ${byte} (0x${hexOf(byte)})`;
 }
 
+function statusOf(field: Field | undefined, cursor: Cursor | undefined): string {
+  if (!cursor) return "Click a byte or a field";
+  if (!field || field.isGap) return placeOf(cursor.byte);
+  return `${field.span.path} · ${describeSize(field.span.bitLength)} at ${placeOf(field.start)}`;
+}
+
 export function Inspector({
   source,
   entry,
@@ -130,13 +136,7 @@ export function Inspector({
           }}
         />
         <footer>
-          <span role="status">
-            {selected
-              ? `${selected.span.path} · ${describeSize(selected.span.bitLength)} at ${placeOf(selected.start)}`
-              : cursor
-                ? placeOf(cursor.byte)
-                : "Click a byte or a field"}
-          </span>
+          <span role="status">{statusOf(selected, cursor)}</span>
           {unread > 0 && <span>{plural(unread, "byte")} left over</span>}
         </footer>
       </Pane>

@@ -168,7 +168,7 @@ export function GradingView({ state, change }: ViewProps<State>): JSX.Element {
             text={state.source}
             language={state.language}
             onChange={(source) => change({ source })}
-            diagnostics={isOfSource ? result?.diagnostics : undefined}
+            diagnostics={result?.diagnostics}
           />
         </Pane>
         <Pane
