@@ -133,9 +133,8 @@ describe.skipIf(!CHROMIUM)("the Code view", () => {
     await seen(editor(page, "Output")).toContain("@fib");
     // The answer has arrived and cannot be aborted any more; the page just gets it late.
     await page.evaluate(() => {
-      const { json } = Response.prototype;
       Response.prototype.json = async function () {
-        const answer = await json.call(this);
+        const answer = JSON.parse(await this.text());
         if (answer.artifact?.text.includes("@slow"))
           await new Promise((release) => Object.assign(window, { release }));
         return answer;

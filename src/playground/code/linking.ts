@@ -44,9 +44,9 @@ export function useLinking(lines: Lines | undefined): Linking {
         if (by === "mouse") return;
         setCursor(line);
         if (line === undefined) return;
-        if (side === "output") return setTargets({ source: { line } });
+        if (side === "output") return setTargets({ ...targets, source: { line } });
         const first = lines?.findIndex((each) => sourceLineOf(each) === line) ?? -1;
-        if (first >= 0) setTargets({ output: { line: first + 1 } });
+        if (first >= 0) setTargets({ ...targets, output: { line: first + 1 } });
       },
     };
   }, [tints, lit, targets]);

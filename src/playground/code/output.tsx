@@ -1,6 +1,7 @@
 // The pane that shows what the source compiles to.
 
 import type { JSX } from "preact";
+import { useState } from "preact/hooks";
 import type { LanguageInfo } from "../../client/index.ts";
 import { Editor } from "../editor/editor.tsx";
 import { Icon } from "../icons.tsx";
@@ -30,6 +31,27 @@ interface Props extends ViewProps<CodeState> {
   /** The last that there was. */
   readonly output: Output | undefined;
   readonly linking: Linking;
+}
+
+function OutputText(props: { output: Output; linking: Linking; isStale: boolean }): JSX.Element {
+  const { emit, text, lines } = props.output;
+  const { targets, classOfOutput, point } = props.linking;
+  const [opening] = useState(() => {
+    // Generated source starts with helpers, which are not what the reader came for.
+    const first = isNative(emit) ? 0 : lines.findIndex(sourceLineOf);
+    return { outdated: targets.output, target: { line: Math.max(first, 1), isAtTop: true } };
+  });
+  return (
+    <Editor
+      label="Output"
+      text={text}
+      language={emit}
+      isStale={props.isStale}
+      classOfLine={classOfOutput}
+      target={targets.output === opening.outdated ? opening.target : targets.output}
+      onPoint={(line = 0, by) => point(sourceLineOf(lines[line - 1]), by, "output")}
+    />
+  );
 }
 
 export function OutputPane({
@@ -65,35 +87,36 @@ export function OutputPane({
   const tools = (
     <>
       <Tabs label="Output" value={shown} options={tabs} onChange={choose} />
-      <Timing answer={answer} />
-      {isGenerated ? (
-        <Select
-          label="Generated language"
-          value={shown}
-          options={generated.map((emit) => [emit, EMIT_TITLES[emit]])}
-          onChange={choose}
-        />
-      ) : (
-        <>
+      <span class="end">
+        {isGenerated ? (
           <Select
-            label="Optimisation"
-            value={state.optimize}
-            options={["0", "1", "2", "3"].map((level) => [level, `-O${level}`])}
-            onChange={(optimize) => change({ optimize })}
+            label="Generated language"
+            value={shown}
+            options={generated.map((emit) => [emit, EMIT_TITLES[emit]])}
+            onChange={choose}
           />
-          <Select
-            label="Target"
-            value={language.targets.includes(state.target) ? state.target : ""}
-            options={[["", "native"], ...language.targets.map((each) => [each, each] as const)]}
-            onChange={(target) => change({ target })}
-          />
-          {shown !== "graph" && (
-            <Menu label="What is shown" isAtEnd items={switches}>
-              <Icon name="filter" />
-            </Menu>
-          )}
-        </>
-      )}
+        ) : (
+          <>
+            <Select
+              label="Optimisation"
+              value={state.optimize}
+              options={["0", "1", "2", "3"].map((level) => [level, `-O${level}`])}
+              onChange={(optimize) => change({ optimize })}
+            />
+            <Select
+              label="Target"
+              value={language.targets.includes(state.target) ? state.target : ""}
+              options={[["", "native"], ...language.targets.map((each) => [each, each] as const)]}
+              onChange={(target) => change({ target })}
+            />
+            {shown !== "graph" && (
+              <Menu label="What is shown" isAtEnd items={switches}>
+                <Icon name="filter" />
+              </Menu>
+            )}
+          </>
+        )}
+      </span>
     </>
   );
 
@@ -116,26 +139,14 @@ export function OutputPane({
         />
       );
     }
-    return (
-      <Editor
-        key={output.emit}
-        label="Output"
-        text={output.text}
-        language={output.emit}
-        isStale={!fresh}
-        classOfLine={linking.classOfOutput}
-        target={linking.targets.output}
-        onPoint={(line = 0, by) =>
-          linking.point(sourceLineOf(output.lines[line - 1]), by, "output")
-        }
-      />
-    );
+    return <OutputText key={output.emit} output={output} linking={linking} isStale={!fresh} />;
   };
 
   return (
     <Pane label="Output" tools={tools} isBusy={answer.isPending}>
       {answer.error && <Notice>{answer.error}</Notice>}
       {content()}
+      <Timing answer={answer} />
     </Pane>
   );
 }

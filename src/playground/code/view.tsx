@@ -62,8 +62,9 @@ async function download(
   saveAs(artifact.name, await kiln.artifact(artifact.sha256));
 }
 
-function stateOf({ title: _, ...example }: Example): CodeState {
-  return { ...CODE_DEFAULTS, stdin: "", ...example };
+function stateOf(example: Example): CodeState {
+  const { language, source, stdin = "", output = "ir", optimize = "0" } = example;
+  return { ...CODE_DEFAULTS, language, source, stdin, output, optimize };
 }
 
 export function CodeView({ state, change }: ViewProps<CodeState>): JSX.Element {
@@ -198,7 +199,7 @@ export function CodeView({ state, change }: ViewProps<CodeState>): JSX.Element {
       onFile={(file) => errand(programIn(file, languages, state.language).then(load))}
       onGo={() => onRun?.()}
     >
-      <Split direction="across" share={46}>
+      <Split direction="across" share={45}>
         <Split direction="down" share={66}>
           {sourcePane}
           {outputPane && runPane}

@@ -108,6 +108,14 @@ function tinting(classOfLine: (line: number) => string): Extension {
   });
 }
 
+function scrollTopFor(view: EditorView, { line, isAtTop }: Target): number {
+  const { top, bottom } = view.lineBlockAt(offsetOf(view.state.doc, line, 1));
+  const { scrollTop, clientHeight } = view.scrollDOM;
+  if (isAtTop) return top;
+  const isInSight = top >= scrollTop && bottom <= scrollTop + clientHeight - 20;
+  return isInSight ? scrollTop : top - clientHeight / 3;
+}
+
 function create(parent: HTMLElement, props: { current: EditorProps }): EditorView {
   const { label, onChange } = props.current;
   const listening = EditorView.updateListener.of(({ state, transactions, ...update }) => {
@@ -184,12 +192,10 @@ export function Editor(props: EditorProps): JSX.Element {
       return view.focus();
     }
     // CodeMirror's own scrolling would move the whole page of a phone to the other editor.
-    const { scrollDOM } = view;
-    const { top, bottom } = view.lineBlockAt(anchor);
-    const { scrollTop, clientHeight } = scrollDOM;
-    if (target.isAtTop) scrollDOM.scrollTop = top;
-    else if (top < scrollTop || bottom > scrollTop + clientHeight - 20)
-      scrollDOM.scrollTop = top - clientHeight / 3;
+    view.requestMeasure({
+      read: () => scrollTopFor(view, target),
+      write: (top) => view.scrollDOM.scrollTo({ top }),
+    });
   });
 
   return <div ref={parent} class={props.isStale ? "editor stale" : "editor"} />;

@@ -127,7 +127,7 @@ export function FormatsView({ state, change }: ViewProps<typeof FORMATS_DEFAULTS
       onFile={onFile}
       onPaste={onPaste}
     >
-      <Split direction="across" share={46}>
+      <Split direction="across" share={45}>
         <Split direction="down" share={56}>
           <Pane label="Definition" tools={definitionTools}>
             <SourceEditor

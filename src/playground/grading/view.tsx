@@ -144,7 +144,11 @@ export function GradingView({ state, change }: ViewProps<State>): JSX.Element {
         options={[
           ["", PRACTICE.title],
           ...problems.map(
-            ({ name, title }) => [name, title ? `${title} (${name})` : name] as const,
+            ({ name, title }) =>
+              [
+                name,
+                title && title.toLowerCase() !== name ? `${title} (${name})` : (title ?? name),
+              ] as const,
           ),
         ]}
         onChange={choose}
@@ -161,7 +165,7 @@ export function GradingView({ state, change }: ViewProps<State>): JSX.Element {
 
   return (
     <Workspace dropHint="Drop a solution, or a problem as a zip" onFile={onFile} onGo={submit}>
-      <Split direction="across" share={46}>
+      <Split direction="across" share={45}>
         <Pane label="Solution" tools={solutionTools}>
           <SourceEditor
             label="Solution"
