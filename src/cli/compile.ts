@@ -12,6 +12,7 @@ import type { Result } from "../compiler/source/diagnostic.ts";
 import { readSettings } from "../settings.ts";
 import { Cache } from "../store/cache.ts";
 import { openDataFolder } from "../store/data-folder.ts";
+import { keepAnswersIn } from "../toolchain/asking.ts";
 import { findToolchain } from "../toolchain/discover.ts";
 import { loadLanguages } from "../toolchain/language-table.ts";
 import { EXIT, usageError } from "./failure.ts";
@@ -87,6 +88,7 @@ async function build(
 
   const settings = readSettings();
   const cache = new Cache(openDataFolder(settings.dataDir).cache, settings.cacheBytes);
+  keepAnswersIn(cache);
   const tools = { slots: settings.slots, startAhead: false, cpuSeconds: settings.compileSeconds };
   const builder = new Builder(findToolchain(settings.llvmDir, cache), cache, tools);
   try {

@@ -7,6 +7,7 @@ import { openJudge } from "../judge/open-judge.ts";
 import { readSettings } from "../settings.ts";
 import { Cache } from "../store/cache.ts";
 import { openDataFolder } from "../store/data-folder.ts";
+import { keepAnswersIn } from "../toolchain/asking.ts";
 
 export interface Local {
   readonly judge: Judge;
@@ -24,6 +25,7 @@ export async function locally<T>(
 ): Promise<T> {
   const settings = readSettings();
   const cache = new Cache(openDataFolder(settings.dataDir).cache, settings.cacheBytes);
+  keepAnswersIn(cache);
   const judge = await openJudge(settings, cache, hasManyPrograms);
   const interrupted = new AbortController();
   setMaxListeners(0, interrupted.signal);

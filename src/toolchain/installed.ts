@@ -1,11 +1,10 @@
-// Finds a language's tool by running its `find` script, once for each process.
+// Finds a language's tool with its `find` script, once for each process.
 
-import { execFile } from "node:child_process";
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
-import { promisify } from "node:util";
-import { SHELL, systemLibraries, systemPrograms } from "../sandbox/policy.ts";
+import { systemLibraries, systemPrograms } from "../sandbox/policy.ts";
 import { keyOf } from "../store/hash.ts";
+import { ask } from "./asking.ts";
 import type { Language } from "./languages.ts";
 
 export interface Installed {
@@ -33,14 +32,7 @@ export function installationOf(language: Language): Promise<Installed> {
 async function find(language: Language): Promise<Installed> {
   const missing = (why = ""): NotInstalledError =>
     new NotInstalledError(`${language.title} is not installed${why}`);
-  // In the root folder no project's .python-version or rust-toolchain.toml has a say.
-  const options = { cwd: "/", timeout: 30_000 };
-  const { stdout } = await promisify(execFile)(SHELL, ["-ec", language.find ?? ""], options).catch(
-    () => {
-      throw missing();
-    },
-  );
-  const [version = "", tool = "", ...others] = stdout.split("\n").map((line) => line.trim());
+  const [version = "", tool = "", ...others] = await ask(language);
   if (!tool.startsWith("/") || !existsSync(tool)) throw missing();
   const wanted = [...new Set([tool, ...others, ALTERNATIVES])].filter(
     (path) => path.startsWith("/") && existsSync(path),
