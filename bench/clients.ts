@@ -16,12 +16,13 @@ export function httpRequest(url: URL, type: string, body: string): Buffer {
   );
 }
 
-/** One kept-alive connection. Anything but 200 or 201 is an error. */
+/** One kept-alive connection. Anything but 200, 201 or 202 is an error. */
 export class Connection {
   readonly #socket: Socket;
   #chunks: Buffer[] = [];
   #missing = 0;
   #done: ((body: Buffer) => void) | undefined;
+  #failed: ((error: Error) => void) | undefined;
 
   constructor(url: URL) {
     this.#socket = connect({ host: url.hostname, port: Number(url.port), noDelay: true });
@@ -29,8 +30,8 @@ export class Connection {
   }
 
   send(request: Buffer): Promise<Buffer> {
-    return new Promise((resolve) => {
-      this.#done = resolve;
+    return new Promise((resolve, reject) => {
+      [this.#done, this.#failed] = [resolve, reject];
       this.#socket.write(request);
     });
   }
@@ -44,7 +45,7 @@ export class Connection {
     if (this.#chunks.length === 0) {
       const end = chunk.indexOf("\r\n\r\n");
       const head = chunk.toString("latin1", 0, end);
-      if (!/^HTTP\/1.1 20[01]/.test(head)) throw new Error(chunk.toString());
+      if (!/^HTTP\/1.1 20[012]/.test(head)) return this.#failed?.(new Error(chunk.toString()));
       this.#missing = Number(/content-length: (\d+)/i.exec(head)?.[1]);
       body = chunk.subarray(end + 4);
     }
@@ -63,9 +64,14 @@ export class Shell {
     this.#bash = spawn("bash", [], {
       cwd,
       stdio: ["pipe", "pipe", "inherit"],
-      env: { ...process.env, LC_ALL: "C" },
+      // Node reads extra certificates as it starts, which would double a baseline and flatter Kiln.
+      env: { ...process.env, LC_ALL: "C", NODE_EXTRA_CA_CERTS: undefined },
     });
     this.#lines = createInterface(this.#bash.stdout);
+  }
+
+  get pid(): number {
+    return this.#bash.pid ?? 0;
   }
 
   async time(command: string): Promise<number> {

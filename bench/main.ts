@@ -1,5 +1,6 @@
-// npm run bench [-- SEED [PART...]]
+// npm run bench [-- SEED [PART...] [WORD...]]
 //
+// The parts `wide` and `growth` take only the rows that have every WORD; `java,go` is either.
 // Times Kiln over HTTP, with its queue and sandbox, in turns with the bare tools on the same work.
 
 import { randomInt } from "node:crypto";
@@ -15,8 +16,9 @@ import { benchFormats } from "./formats.ts";
 import { benchJudge0 } from "./judge0.ts";
 import { benchPlayground } from "./playground.ts";
 import { seeded } from "./programs.ts";
-import { row } from "./report.ts";
+import { heading } from "./report.ts";
 import { benchRunning } from "./running.ts";
+import { benchWide } from "./wide/index.ts";
 
 const PARTS = {
   compiling: benchCompiling,
@@ -26,6 +28,8 @@ const PARTS = {
   explorer: benchExplorer,
   playground: benchPlayground,
   cli: benchCli,
+  // These print tables of their own, so they come last.
+  wide: benchWide,
 };
 
 const [seed = `${randomInt(1_000_000)}`, ...chosen] = process.argv.slice(2);
@@ -38,9 +42,9 @@ try {
   console.log(
     `Seed ${seed}; ${cpus().length} cores of ${cpus()[0]?.model}; LLVM ${llvmVersion}; Node ${process.version}\n`,
   );
-  row("Work", "Baseline", "Kiln: median (p99)", "Baseline: median (p99)", "Ratio", "Target");
-  row(...Array.from({ length: 6 }, () => "---"));
-  const bench = { url: server.url, folder, shell, llvm, random: seeded(Number(seed)) };
+  heading("Work", "Baseline", "Kiln: median (p99)", "Baseline: median (p99)", "Ratio", "Target");
+  const filter = chosen.filter((word) => !(word in PARTS));
+  const bench = { url: server.url, folder, shell, llvm, random: seeded(Number(seed)), filter };
   for (const [name, measure] of Object.entries(PARTS)) {
     if (chosen.length === 0 || chosen.includes(name)) await measure(bench);
   }

@@ -12,6 +12,8 @@ export interface Bench {
   readonly shell: Shell;
   readonly llvm: string;
   readonly random: Random;
+  /** The words of the command line that name no part. */
+  readonly filter: readonly string[];
 }
 
 export interface Round {

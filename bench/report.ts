@@ -13,6 +13,11 @@ export function row(...cells: string[]): void {
   console.log(`| ${cells.join(" | ")} |`);
 }
 
+export function heading(...titles: string[]): void {
+  row(...titles);
+  row(...titles.map(() => "---"));
+}
+
 export function verdict(
   ratio: number,
   bound: "at most" | "at least",
