@@ -18,11 +18,13 @@ import { benchPlayground } from "./playground.ts";
 import { seeded } from "./programs.ts";
 import { heading } from "./report.ts";
 import { benchRunning } from "./running.ts";
+import { benchSustained } from "./sustained.ts";
 import { benchWide } from "./wide/index.ts";
 
 const PARTS = {
   compiling: benchCompiling,
   running: benchRunning,
+  sustained: benchSustained,
   formats: benchFormats,
   judge0: benchJudge0,
   explorer: benchExplorer,

@@ -14,7 +14,7 @@ const BWRAP =
   "--proc /proc --dev /dev --tmpfs /tmp --ro-bind x /x /x";
 
 /** Each reads `a` and `b`, and prints `a * factor + b`. */
-const SOURCES = {
+export const SOURCES = {
   c: (factor: number) => `#include <stdio.h>
 static long scaled(long x, int times) { long sum = 0; while (times-- > 0) sum += x; return sum; }
 int main(void) {
@@ -37,7 +37,7 @@ int main() {
 }\n`,
 };
 
-function caseFor(factor: number, random: Random): { input: string; expected: string } {
+export function caseFor(factor: number, random: Random): { input: string; expected: string } {
   const [a, b] = [random(1000), random(1000)];
   return { input: `${a} ${b}\n`, expected: `${a * factor + b}\n` };
 }
