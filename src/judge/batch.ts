@@ -146,7 +146,8 @@ async function build(
   if (request) {
     const { value: program, diagnostics } = await judge.build(request, signal);
     return {
-      program,
+      // Judge0 and Piston count only the part of a static array that is touched.
+      program: program && { ...program, staticBytes: 0 },
       workFiles: beside.map(shared),
       verdict: program ? "accepted" : verdictOfBuild(diagnostics),
       isPastTime: diagnostics.some(({ code }) => code === "time-limit"),
