@@ -1,10 +1,18 @@
 // What every request meets before its body is read: CORS, its key, and that key's rate.
 
 import rateLimit from "@fastify/rate-limit";
+import type { FastifyRequest } from "fastify";
 import { PREFIX } from "../jobs/redis.ts";
 import { type Door, identifier } from "./access.ts";
 import type { App, Dependencies } from "./dependencies.ts";
 import { HttpError } from "./problems.ts";
+
+declare module "fastify" {
+  interface FastifyInstance {
+    /** For a request that holds several submissions. It has already counted as one. */
+    countAs(request: FastifyRequest, submissions: number): Promise<void>;
+  }
+}
 
 const OWN: Door = { name: "v1" };
 const RATE_WINDOW_MS = 60_000;
@@ -50,9 +58,24 @@ export async function guard(app: App, dependencies: Dependencies): Promise<void>
     // Only what makes work counts, so a client that polls never loses its result.
     if (rate === undefined || (request.method !== "POST" && request.method !== "PUT")) return;
     const tally = await count(request);
-    if (tally.isAllowed || !tally.isExceeded) return;
-    throw new HttpError(429, `you may submit ${rate} times a minute`, {
-      "retry-after": String(tally.ttlInSeconds),
-    });
+    if (!tally.isAllowed && tally.isExceeded) throw tooOften(rate, tally.ttlInSeconds);
+  });
+
+  app.decorate("countAs", async (request: FastifyRequest, submissions: number) => {
+    const { rate } = request.caller;
+    if (rate === undefined) return;
+    const countRest = (refund: boolean): Promise<Awaited<ReturnType<typeof count>>[]> =>
+      Promise.all(Array.from({ length: submissions - 1 }, () => count(request, { refund })));
+    const tally = (await countRest(false)).at(-1);
+    if (!tally || tally.isAllowed || !tally.isExceeded) return;
+    // What is left of the minute may still take a smaller request.
+    await countRest(true);
+    throw tooOften(rate, tally.ttlInSeconds, `, and this request counts as ${submissions}`);
+  });
+}
+
+function tooOften(rate: number, seconds: number, more = ""): HttpError {
+  return new HttpError(429, `you may submit ${rate} times a minute${more}`, {
+    "retry-after": String(seconds),
   });
 }

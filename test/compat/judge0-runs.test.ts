@@ -40,6 +40,15 @@ test.for([
   expect([stdout?.trim(), status.id]).toEqual(["42", 3]);
 });
 
+test.for([
+  [62, "class Main { public static void main(String[] a) {} }", "-encoding UTF-8 -Xlint"],
+  [73, "fn main() {}", "--edition 2021 -C opt-level=2"],
+] as const)("language %s takes its usual options", async (given, { skip }) => {
+  const [language_id, source_code, compiler_options] = given;
+  skip(!(await has(language_id)), "it is not installed");
+  expect(await run({ language_id, source_code, compiler_options })).toMatchObject({ status_id: 3 });
+});
+
 test("an executable runs as it is, and other bytes do not", async () => {
   const executable = (bytes: Buffer) =>
     run(
@@ -62,6 +71,10 @@ const killed = (status_id: number, exit_signal: number) => ({
 const OUT_OF_MEMORY = { status_id: 11, exit_code: 137, message: "Exited with error status 137" };
 const RECURSES =
   "int f(int n) { volatile char a[1000]; a[0] = 0; return n ? f(n - 1) + a[0] : 0; }";
+const OLD_C = `#include <stdlib.h>
+order(int *a, int *b) { return *a - *b; }
+main() { int a[] = {2, 1}, *p = 1; qsort(a, 2, sizeof *a, order); printf("%d", *a); }`;
+const LARGE_ARRAY = "char a[400 << 20];";
 const FORKS = 'printf("%d", fork() < 0); wait(0);';
 
 test.for<[string, object, object]>([
@@ -136,6 +149,28 @@ test.for<[string, object, object]>([
     "options",
     c('printf("%d", N);', { compiler_options: "-O2 -DN=7 -lm -s -std=gnu11" }),
     { stdout: "7" },
+  ],
+  [
+    "the options of Judge0's editor",
+    {
+      language_id: 54,
+      source_code: "static_assert(__cplusplus == 201703); int main() {}",
+      compiler_options: "-O3 --std=c++17 -Wall -Wextra -Werror -Wfatal-errors -pedantic-errors",
+    },
+    { status_id: 3 },
+  ],
+  ["C that clang 7 took", { language_id: ID.c, source_code: OLD_C }, { status_id: 3, stdout: "1" }],
+  [
+    "the same with -Werror",
+    { language_id: ID.c, source_code: "main() {}", compiler_options: "-Werror" },
+    { status_id: 6 },
+  ],
+  ["the same for a new clang", { language_id: 110, source_code: OLD_C }, { status_id: 6 }],
+  ["a large array that is hardly used", c("a[5] = 1;", {}, LARGE_ARRAY), { status_id: 3 }],
+  [
+    "a large array that is used",
+    c("memset(a, 1, 40 << 20);", { memory_limit: 16_000 }, LARGE_ARRAY),
+    OUT_OF_MEMORY,
   ],
   ["a warning", c("1 == 2;"), { status_id: 3, compile_output: expect.stringContaining("warning") }],
   [

@@ -135,6 +135,19 @@ test("a form is as good as JSON, and other bodies are refused", async () => {
   });
 });
 
+test("a parameter may be in the body, as text, unless the query has it", async () => {
+  const given = { wait: "true", base64_encoded: "true", fields: "stdout" };
+  const body = bash(base64("echo a"), given);
+  expect((await post("/submissions", body)).body).toEqual({ stdout: "YQo=\n" });
+  for (const [query, wait] of [
+    ["?wait=false", "true"],
+    ["", true],
+  ] as const)
+    expect(Object.keys((await post(`/submissions${query}`, { ...body, wait })).body)).toEqual([
+      "token",
+    ]);
+});
+
 test("base64 carries any bytes, and without it only bytes that are no UTF-8 are refused", async () => {
   const bytes = Buffer.from(Array.from({ length: 100 }, (_, index) => 255 - index));
   const sent = bash(base64("cat; exit 1"), { stdin: base64(bytes).replace(/.{7}/g, "$&\r\n ") });

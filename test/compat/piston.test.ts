@@ -133,6 +133,8 @@ test.for<[string, object[]]>([
 const killed = (status: string, signal = "SIGKILL") => ({ code: null, signal, status });
 test.for<[string, object, object]>([
   ["an exit code", bash("exit 3"), { code: 3, signal: null, status: "RE" }],
+  ["C that GCC 10 took", program("c", "main() { exit(3); }"), { code: 3 }],
+  ["a large array", program("c", "char a[400 << 20]; int main() { a[5] = 1; }"), { code: 0 }],
   ["a signal", c("abort();"), killed("SG", "SIGABRT")],
   [
     "wall time",

@@ -297,6 +297,16 @@ describe("executing", () => {
     expect(answer.execResult.stdout).toEqual([{ text: "42" }]);
   });
 
+  test("alone, it may name this machine as its target, and hears what is ignored", async () => {
+    const answer = await compile("c", "int main() { return 2; }", {
+      userArguments: `--target=${NATIVE.triple}`,
+      compilerOptions: { executorRequest: true },
+      libraries: [{ id: "fmt" }],
+    });
+    expect([answer.didExecute, answer.code]).toEqual([true, 2]);
+    expect(textOf(answer.buildResult.stderr)).toContain("Kiln has no libraries");
+  });
+
   test("another machine's code is listed, and not run", async () => {
     const answer = await compile("c-wasm32", SQUARE, { filters: { execute: true } });
     expect(textOf(answer.asm)).toContain("i32.mul");
@@ -380,6 +390,9 @@ test.each([
   ["-Oz", { optimize: 2, flags: ["-Oz"] }],
   ["-Ofast -fno-fast-math", { optimize: 3, flags: ["-ffast-math", "-fno-fast-math"] }],
   ["-C opt-level=3", { optimize: 3, flags: [] }],
+  ["--std=c++1z --std gnu++0x", { flags: ["-std=c++17", "-std=gnu++11"] }],
+  ["-ansi --pedantic --static", { flags: ["-std=c90", "-std=c++98", "-pedantic", "-static"] }],
+  ["-pipe -fmax-errors=3 --edition 2021 --edition 2015", { flags: ["--edition=2015"] }],
   ["-I inc -D", { optimize: undefined, flags: ["-Iinc", "-D"] }],
 ])("the command line %s", (line, expected) => {
   expect(compilerOptionsOf(line.split(" "))).toEqual(expected);

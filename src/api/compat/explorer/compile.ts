@@ -8,7 +8,7 @@ import { checkArguments, resolveLimits } from "../../../judge/limits.ts";
 import type { RunResult } from "../../../judge/run-result.ts";
 import type { InputFile } from "../../../sandbox/staging.ts";
 import { extensionOf, HEADER_EXTENSIONS } from "../../../toolchain/languages.ts";
-import { NATIVE } from "../../../toolchain/targets.ts";
+import { isNative, NATIVE, parseTarget } from "../../../toolchain/targets.ts";
 import type { Dependencies } from "../../dependencies.ts";
 import { HttpError } from "../../problems.ts";
 import { build, enqueue, resultOf } from "../../submitting.ts";
@@ -92,12 +92,13 @@ async function perform(job: Job, given: Arguments, runs: boolean): Promise<Compi
   const notes = ignored.flatMap((name) =>
     said(`warning: Kiln has no ${name}; those of the request are ignored`),
   );
+  const noted = notes.length > 0 ? { ...built, stderr: [...notes, ...built.stderr] } : built;
   return {
-    built: notes.length > 0 ? { ...built, stderr: [...notes, ...built.stderr] } : built,
+    built: noted,
     compilationOptions: given.words,
     asm: skipAsm ? "" : (asm?.listing ?? ""),
     ir: ir?.listing,
-    execResult,
+    execResult: onlyRuns && execResult ? { ...execResult, buildResult: noted } : execResult,
   };
 }
 
@@ -133,7 +134,8 @@ async function run(
   { dependencies, reply, compiler, asked, main }: Job,
   { optimize, flags, target }: Arguments,
 ): Promise<Execution> {
-  if (!canRun(compiler) || target !== undefined)
+  const named = target === undefined ? undefined : parseTarget(target);
+  if (!canRun(compiler) || (target !== undefined && !(named && isNative(named))))
     return notRun(builtOf([], ""), "This compiler's output cannot be run here");
   const { args = [], stdin = "" } = asked;
   const files = [main, ...asked.files];

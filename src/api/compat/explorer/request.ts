@@ -144,8 +144,8 @@ function irListing(filters: true | Static<typeof IrFilters>): ListingChoice {
   };
 }
 
-/** These change nothing here. */
-const NEEDLESS = /^-(S|c|pipe|f(no-)?(color-diagnostics|diagnostics-color(=\w+)?))$/;
+/** The filters choose the output. */
+const NEEDLESS = /^-[Sc]$/;
 const TARGET = "--target=";
 
 export interface Arguments {

@@ -5,10 +5,13 @@ import { isAdminSecret } from "../../access.ts";
 import type { Dependencies } from "../../dependencies.ts";
 import { HttpError } from "../../problems.ts";
 
-/** Of one that is given twice, the last counts. */
-export function parameter({ query }: FastifyRequest, name: string): string | undefined {
-  const value = (query as Record<string, string | string[] | undefined>)[name];
-  return Array.isArray(value) ? value.at(-1) : value;
+type Parameters = Readonly<Record<string, unknown>> | null | undefined;
+
+/** As in Rails, one that the query lacks may be in the body, and of two the last counts. */
+export function parameter({ query, body }: FastifyRequest, name: string): string | undefined {
+  const given = (query as Parameters)?.[name] ?? (body as Parameters)?.[name];
+  const value: unknown = Array.isArray(given) ? given.at(-1) : given;
+  return typeof value === "string" ? value : undefined;
 }
 
 export function secretIn(

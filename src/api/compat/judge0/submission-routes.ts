@@ -97,6 +97,8 @@ export function submissionRoutes(
       form && submissions.wait(created, reply),
       submissions.save(created),
     ]);
+    if (progress instanceof HttpError)
+      return reply.code(progress.status).send({ token, error: progress.message });
     reply.code(201);
     if (!form || !progress) return { token };
     return present({ ...created, progress }, form) ?? { token, error: NOT_UTF8 };
@@ -104,7 +106,9 @@ export function submissionRoutes(
 
   app.post("/submissions/batch", async (request, reply) => {
     const bodies = (request.body as { submissions?: unknown } | null)?.submissions;
-    const answers = await start(request, checkBatch(Array.isArray(bodies) ? bodies : []));
+    const batch = checkBatch<unknown>(Array.isArray(bodies) ? bodies : []);
+    await app.countAs(request, batch.length);
+    const answers = await start(request, batch);
     const created = answers.filter((answer): answer is Created => !(answer instanceof Faults));
     await Promise.all(created.map((each) => submissions.save(each)));
     reply.code(created.length > 0 ? 201 : 422);

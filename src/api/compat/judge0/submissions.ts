@@ -128,7 +128,8 @@ export class Submissions {
       await callbacks.add(ticket, { id: token, kind: CALLBACK_KIND, url: settings.callback_url });
   }
 
-  async wait({ ticket, settings }: Submission, reply: FastifyReply): Promise<Progress> {
+  /** Gives the reason instead, if the wait ends before the job does. */
+  async wait({ ticket, settings }: Submission, reply: FastifyReply): Promise<Progress | HttpError> {
     try {
       return JSON.parse(
         (
@@ -136,9 +137,11 @@ export class Submissions {
         ).toString(),
       ) as BatchResult;
     } catch (error) {
-      // A job that failed is a status to Judge0's clients, and not an error of the request.
-      if (error instanceof HttpError || (await this.#progressOf(ticket)) !== "failed") throw error;
-      return "failed";
+      // How a job ended is a status to Judge0's clients, and not an error of the request.
+      const progress = await this.#progressOf(ticket);
+      if (progress && progress !== "queued" && progress !== "running") return progress;
+      if (progress && error instanceof HttpError) return error;
+      throw error;
     }
   }
 

@@ -9,13 +9,14 @@ import type { InputFile } from "../../../sandbox/staging.ts";
 import { keyOf, sha256 } from "../../../store/hash.ts";
 import { extensionOf, type Languages } from "../../../toolchain/languages.ts";
 import { HttpError } from "../../problems.ts";
-import { compilerOptionsOf, wordsOf } from "../command-line.ts";
+import { compilerOptionsOf, OLDER_C, wordsOf } from "../command-line.ts";
 import { type Attributes, Faults, TIMES } from "./attributes.ts";
 
 export const ZIP_BOUNDS = { mib: 32, files: 255 };
 const NOTHING = Buffer.alloc(0);
-/** Common in the options that sites send, and without effect on what the program does. */
-const IDLE_FLAG = /^-(s|pipe|lstdc\+\+|lrt|ldl|fdiagnostics-color(=\w+)?)$/;
+const IDS_OF_OLDER_C = [48, 49, 50, 75];
+const STRICT_FLAGS = ["-Werror", "-pedantic-errors"];
+const IGNORING_FLAGS = ["java", "go"];
 
 /** Lays a refusal at the door of one attribute. */
 export async function blaming<T>(field: string, work: () => T | Promise<T>): Promise<T> {
@@ -65,23 +66,23 @@ export async function programOf(
   const names = (word: string, { name }: InputFile): boolean =>
     word.replace(/^\.\//, "") === name || (word === `*${extensionOf(name)}` && !name.includes("/"));
   const named = others.filter((file) => words.some((word) => names(word, file)));
-  const { optimize = 0, flags } = compilerOptionsOf(
-    words.filter(
-      (word) => !IDLE_FLAG.test(word) && ![source, ...named].some((file) => names(word, file)),
-    ),
+  const { optimize = 0, flags = [] } = compilerOptionsOf(
+    IGNORING_FLAGS.includes(language.language)
+      ? []
+      : words.filter((word) => ![source, ...named].some((file) => names(word, file))),
   );
+  const isLenient =
+    IDS_OF_OLDER_C.includes(language.id) && !flags.some((flag) => STRICT_FLAGS.includes(flag));
   const program = {
     sources: [source, ...named],
     beside: others,
     options: { language: language.language, optimize },
   };
-  if (others.length > 0 && flags?.length) await checked("additional_files", program);
-  const suspect = flags?.length
-    ? "compiler_options"
-    : others.length > 0
-      ? "additional_files"
-      : "source_code";
-  return checked(suspect, { ...program, options: { ...program.options, flags } });
+  if (others.length > 0 && flags.length > 0) await checked("additional_files", program);
+  const suspect =
+    flags.length > 0 ? "compiler_options" : others.length > 0 ? "additional_files" : "source_code";
+  const options = { ...program.options, flags: isLenient ? [...OLDER_C, ...flags] : flags };
+  return checked(suspect, { ...program, options });
 }
 
 /** A project that was zipped with its folder loses that folder. */

@@ -5,6 +5,7 @@ import satisfies from "semver/functions/satisfies.js";
 import type { Language } from "../../../toolchain/languages.ts";
 import type { Dependencies } from "../../dependencies.ts";
 import { HttpError, unavailable } from "../../problems.ts";
+import { OLDER_C } from "../command-line.ts";
 import { firstOffered, hasSeenWorker, runnableBesides } from "../offered.ts";
 
 interface Row {
@@ -23,7 +24,13 @@ export interface Runtime extends Row {
 }
 
 const ROWS: readonly Row[] = [
-  { name: "c", aliases: ["gcc"], languages: ["c-gcc", "c"], pinned: "10.2.0", flags: ["-std=c11"] },
+  {
+    name: "c",
+    aliases: ["gcc"],
+    languages: ["c-gcc", "c"],
+    pinned: "10.2.0",
+    flags: ["-std=c11", ...OLDER_C],
+  },
   {
     name: "c++",
     aliases: ["cpp", "g++"],
