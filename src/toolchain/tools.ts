@@ -258,6 +258,8 @@ function causeOf(status: number, log: string): Cause | undefined {
     .join("\n");
   if (OUT_OF_MEMORY.test(own)) return "memory";
   if (OUT_OF_SPACE.test(own)) return "file";
+  // GCC's driver outlives the compiler that the limit ends.
+  if (/: fatal error: Killed signal terminated program /.test(own)) return "cpu";
   // The verifier ends LLVM as a crash would, but what it finds is an ordinary fault in the IR.
   if (/Broken (module|function) found/.test(own)) return undefined;
   return status > 2 || own.includes("frontend command failed") ? "crash" : undefined;
