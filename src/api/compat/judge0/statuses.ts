@@ -2,6 +2,7 @@
 
 import { constants } from "node:os";
 import type { BatchRunResult } from "../../../judge/batch.ts";
+import { errorStatus, pastTime } from "../endings.ts";
 
 export const STATUSES = [
   "In Queue",
@@ -52,10 +53,8 @@ export function endingOf({
       return { status: "Wrong Answer", exitCode: 0 };
     case "compile_error":
       return { status: "Compilation Error" };
-    case "time_limit": {
-      const message = `Time limit exceeded${isPastWallTime ? " (wall clock)" : ""}`;
-      return { status: "Time Limit Exceeded", message, exitCode: 0 };
-    }
+    case "time_limit":
+      return { status: "Time Limit Exceeded", message: pastTime(isPastWallTime), exitCode: 0 };
     case "memory_limit":
       return exitedWith(OUT_OF_MEMORY);
     case "output_limit":
@@ -75,7 +74,7 @@ export function endingOf({
 function exitedWith(exitCode: number): Ending {
   return {
     status: "Runtime Error (NZEC)",
-    message: `Exited with error status ${exitCode}`,
+    message: errorStatus(exitCode),
     exitCode,
   };
 }

@@ -1,6 +1,7 @@
 // A compilation and a run, as Piston's stages.
 
 import type { BatchRunResult, Compilation } from "../../../judge/batch.ts";
+import { errorStatus, pastTime } from "../endings.ts";
 import { OUTPUT_KIB } from "./request.ts";
 
 interface Ending {
@@ -24,7 +25,7 @@ function exitedWith(code: number): Ending {
     code,
     signal: null,
     status: code ? "RE" : null,
-    message: code ? `Exited with error status ${code}` : null,
+    message: code ? errorStatus(code) : null,
   };
 }
 
@@ -34,9 +35,7 @@ function killed(status: Ending["status"], message: string | undefined, signal = 
 
 /** A build may be cached or shared, so it has no CPU time or memory of its own. */
 export function compileStage({ verdict, isPastTime, log, wallMs }: Compilation): Stage {
-  const ending = isPastTime
-    ? killed("TO", "Time limit exceeded")
-    : exitedWith(verdict === "accepted" ? 0 : 1);
+  const ending = isPastTime ? killed("TO", pastTime()) : exitedWith(verdict === "accepted" ? 0 : 1);
   return {
     stdout: "",
     stderr: log,
@@ -61,19 +60,11 @@ export function runStage(run: BatchRunResult): Stage {
   };
 }
 
-function endingOf({
-  verdict,
-  message,
-  exitCode,
-  signal,
-  isPastWallTime,
-  stdout,
-  stderr,
-}: BatchRunResult): Ending {
+function endingOf(run: BatchRunResult): Ending {
+  const { verdict, message, exitCode, signal, isPastWallTime, stdout, stderr } = run;
   const isFull = (base64: string): boolean =>
     Buffer.byteLength(base64, "base64") === 1024 * OUTPUT_KIB;
-  if (verdict === "time_limit")
-    return killed("TO", `Time limit exceeded${isPastWallTime ? " (wall clock)" : ""}`);
+  if (verdict === "time_limit") return killed("TO", pastTime(isPastWallTime));
   if (verdict === "memory_limit") return killed("SG", message);
   if (verdict === "output_limit" && isFull(stdout)) return killed("OL", "stdout length exceeded");
   if (verdict === "output_limit" && isFull(stderr)) return killed("EL", "stderr length exceeded");
