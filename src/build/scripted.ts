@@ -28,6 +28,10 @@ export function unpackFolder({ value, blob }: StepResult, prefix = ""): SharedFi
   }));
 }
 
+function placesFor({ tool }: Installed): Record<string, string> {
+  return { TOOL: tool, OUT: OUTPUT, PREPARED: `${SOURCES}/${PREPARED}` };
+}
+
 export async function runScript(
   steps: ToolSteps,
   request: BuildRequest,
@@ -40,12 +44,10 @@ export async function runScript(
   const { nameOfStdin } = language;
   const piped = main.isHarness && nameOfStdin ? main.content : undefined;
   const variables = {
-    TOOL: installed.tool,
+    ...placesFor(installed),
     MAIN: piped ? "-" : main.name,
-    OUT: OUTPUT,
     OPTIMIZE: `${optimize}`,
     LISTING: request.listing ? (request.listing.intel ? "intel" : "att") : "",
-    PREPARED: `${SOURCES}/${PREPARED}`,
   };
   const names = sources.map(({ name }) => name);
   const script = `${preamble(variables, names)}${piped ? `exec <${PIPED}\n` : ""}${language[step]}`;
@@ -77,7 +79,7 @@ async function prepare(
 ): Promise<SharedFile[]> {
   if (!script) return [];
   const work = async (): Promise<Result<Buffer>> => {
-    const text = preamble({ TOOL: installed.tool, OUT: OUTPUT }, []) + script;
+    const text = preamble(placesFor(installed), []) + script;
     const options = { signal, makesFolder: true, cpuSeconds: PREPARE_SECONDS };
     const result = await steps.tools.script(installed, text, [], options);
     if (result.kind === "succeeded" && result.output)

@@ -1,8 +1,16 @@
 // The languages that Kiln comes with. Those with a `find` script are on where it succeeds.
 
+import {
+  GO_ASSEMBLY,
+  GO_BUILD,
+  GO_PREPARE,
+  JAVA_BUILD,
+  JAVA_PREPARE,
+  RUST_BUILD,
+  rustOutput,
+} from "./build-scripts.ts";
 import { mainClassOf, publicClassOf } from "./java.ts";
 import { type Language, Languages } from "./languages.ts";
-import { GO_ASSEMBLY, rustOutput } from "./output-scripts.ts";
 
 const CPP_EXTENSIONS = [".cpp", ".cc", ".cxx", ".c++"] as const;
 
@@ -93,9 +101,8 @@ for name in sys.argv[1:]:
     find: `tool=$(readlink -f "$(command -v javac)"); home=\${tool%/bin/*}
       sed -n 's/^JAVA_VERSION="\\(.*\\)"/\\1/p' "$home/release" | grep .
       printf '%s\\n' "$home/bin/java" "$home" /etc/java-*`,
-    build: `mkdir "$OUT"
-      exec "\${TOOL}c" -J-XX:+UseSerialGC -J-XX:TieredStopAtLevel=1 -J-XX:-UsePerfData -J-Xmx1g -J-Xss64m \\
-        -proc:none -encoding UTF-8 -d "$OUT" "$@"`,
+    prepare: JAVA_PREPARE,
+    build: JAVA_BUILD,
     // The old generation alone is as large as the limit, so one array may fill it.
     run: `exec "$TOOL" -XX:+UseSerialGC -XX:ActiveProcessorCount=2 -XX:-UsePerfData -Xmn32m -Xmx$((MEMORY_MIB + 32))m -Xss64m \\
         -XX:+ExitOnOutOfMemoryError -XX:+DisplayVMOutputToStderr -Xlog:disable -Dfile.encoding=UTF-8 -cp "$PROGRAM" "$MAIN" "$@"`,
@@ -143,12 +150,8 @@ for name in sys.argv[1:]:
     find: `export GOTOOLCHAIN=local; home=$(go env GOROOT)
       go env GOVERSION | sed 's/^go//'
       printf '%s\\n' "$home/bin/go" "$home" /usr/share/go-*`,
-    // Go ships its standard library as source, which would take seconds to compile for each program.
-    prepare: `GOCACHE=$OUT CGO_ENABLED=0 GOMAXPROCS=2 GO111MODULE=off "$TOOL" build \\
-        bufio container/heap container/list fmt io/ioutil log math/big math/rand regexp sort || exit
-      rm -f "$OUT/trim.txt"`,
-    build: `cp -Rs "$PREPARED" /tmp/cache
-      GOCACHE=/tmp/cache CGO_ENABLED=0 GOMAXPROCS=2 GO111MODULE=off exec "$TOOL" build -buildmode=exe -ldflags='-s -w' -o "$OUT" "$@"`,
+    prepare: GO_PREPARE,
+    build: GO_BUILD,
     asm: GO_ASSEMBLY,
     messages: /^(?:\.\/)?(?<file>\S.*?):(?<line>\d+):(?<column>\d+): (?<message>.*)/gm,
     outOfMemory: /^fatal error: (runtime: )?out of memory/m,
@@ -166,8 +169,7 @@ for name in sys.argv[1:]:
     find: `home=$(rustc --print sysroot); command -v gcc >/dev/null
       "$home/bin/rustc" --version | cut -d' ' -f2
       printf '%s\\n' "$home/bin/rustc" "$home/lib" /usr/lib/gcc /usr/libexec/gcc`,
-    build: `exec "$TOOL" --edition 2021 --crate-name main -C opt-level=$OPTIMIZE -C codegen-units=1 \\
-      -C linker=gcc -C target-feature=+crt-static -C strip=symbols -o "$OUT" "$MAIN"`,
+    build: RUST_BUILD,
     asm: rustOutput("asm"),
     ir: rustOutput("llvm-ir"),
     messages:
