@@ -19,6 +19,7 @@ import { seeded } from "./programs.ts";
 import { heading } from "./report.ts";
 import { benchRunning } from "./running.ts";
 import { benchSustained } from "./sustained.ts";
+import { benchGrowth } from "./wide/growth.ts";
 import { benchWide } from "./wide/index.ts";
 
 const PARTS = {
@@ -32,6 +33,7 @@ const PARTS = {
   cli: benchCli,
   // These print tables of their own, so they come last.
   wide: benchWide,
+  growth: benchGrowth,
 };
 
 const [seed = `${randomInt(1_000_000)}`, ...chosen] = process.argv.slice(2);

@@ -14,7 +14,6 @@ type Size = "small" | "large";
 
 /** Functions, formats or records. */
 const SIZES: Readonly<Record<string, Record<Size, number>>> = {
-  mc: { small: 5, large: 1000 },
   bgn: { small: 3, large: 60 },
   python: { small: 5, large: 5000 },
   javascript: { small: 5, large: 5000 },

@@ -33,7 +33,7 @@ export interface Measured extends Samples {
   readonly node: number[];
 }
 
-const ROUNDS = { least: 3, most: 40, budgetMs: 700 };
+const ROUNDS = { least: 3, most: 40, warmUpMs: 300, budgetMs: 600 };
 const PAUSE_MS = 10;
 
 export function chosenBy({ filter }: Bench, name: string): boolean {
@@ -73,6 +73,10 @@ export async function measure(bench: Bench, work: Work): Promise<Measured> {
     const firstMs = await timeKiln(first);
     await first.check(answer, true);
     await timeBare(first);
+
+    // V8 needs some rounds to optimise Kiln, and the quicker they are the more that matters.
+    for (const end = performance.now() + ROUNDS.warmUpMs - firstMs; performance.now() < end; )
+      await timeKiln(work.next());
 
     const watched = work.next();
     const peakMiB = await peakMiBDuring(pid, () => timeKiln(watched));

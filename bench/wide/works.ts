@@ -102,12 +102,12 @@ export class Attempts {
   }
 
   compiling(through: "http" | "cli", subject: Subject, emit: Emit, size: number): Attempt {
-    const sample = this.#sample(subject, size);
+    const isOwn = !isCompiled(emit) || (subject.language.id === "mc" && emit === "ir");
+    const sample = this.#sample(subject, size, !isOwn);
     const { file, language } = subject;
     const entry = language.id === "bgn" && isCompiled(emit) ? sample.mark : undefined;
     const query = `language=${language.id}&emit=${emit}${entry ? `&entry=${entry}` : ""}`;
     const url = new URL(`/v1/compile?${query}`, "http://localhost");
-    const isOwn = !isCompiled(emit) || (language.id === "mc" && emit === "ir");
     const own = (): string | undefined => ownOutput(subject, sample, emit);
     return {
       kiln:
@@ -165,14 +165,14 @@ export class Attempts {
   }
 
   /** Leaves the source and its input in the folder, for the bare tools and the command line. */
-  #sample({ language: { id, dialect }, file }: Subject, size: number): Sample {
+  #sample({ language: { id, dialect }, file }: Subject, size: number, isForTools = true): Sample {
     const { random } = this.#bench;
     const sample =
       id === "bgn" ? sampleFormats(size, random) : sampleIn(dialect ?? id, size, random);
     this.#write(file, sample.text);
     this.#write("in", sample.stdin);
-    if (id === "mc") this.#write("finished.ll", linkableIr(sample.text));
-    if (id === "bgn") {
+    if (isForTools && id === "mc") this.#write("finished.ll", linkableIr(sample.text));
+    if (isForTools && id === "bgn") {
       const wanted = { language: id, output: "c", entry: sample.mark } as const;
       const { value = "" } = generateText([{ name: file, text: sample.text }], wanted, {});
       this.#write("finished.c", value);
