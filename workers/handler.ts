@@ -8,6 +8,7 @@ import { Backlog } from "../src/jobs/backlog.ts";
 import type { JobData, Obstacle, Outcome } from "../src/jobs/contract.ts";
 import { isRedisFull } from "../src/jobs/redis.ts";
 import { canDo, liveWorkers, MISSED_MS, type WorkerCard } from "../src/jobs/roster.ts";
+import { isAbandoned } from "../src/jobs/tickets.ts";
 import { isDiskFull } from "../src/store/files.ts";
 import { StoreError } from "../src/store/objects.ts";
 import { NotInstalledError } from "../src/toolchain/installed.ts";
@@ -28,6 +29,7 @@ const DEATHS = { inCompany: 2, alone: 2 };
 const POSTPONED_MS = 2000;
 
 class LacksLanguage extends Error {}
+class Abandoned extends Error {}
 
 export class Handler {
   readonly #post: Post;
@@ -75,6 +77,8 @@ export class Handler {
   async #attempt(job: Job<JobData>, signal: AbortSignal | undefined): Promise<Done> {
     const { bench, card, redis } = this.#post;
     const { needs = [], lonelyStarts = 0 } = job.data;
+    // The news of a cancellation reaches only a worker that has the job at that moment.
+    if (job.attemptsStarted > 1 && (await isAbandoned(redis, job.id ?? ""))) throw new Abandoned();
     // Only a job from a queue that has lost its own workers can need what this one lacks.
     if (!canDo(card, needs)) {
       const isInHope =
@@ -103,7 +107,7 @@ export class Handler {
     const { bench, metrics, log } = this.#post;
     const { id = "", data, timestamp, attemptsMade, opts } = job;
     const reqId = data.requestId ?? id;
-    if (signal?.aborted) {
+    if (signal?.aborted || error instanceof Abandoned) {
       log.info({ reqId }, "job cancelled");
       this.#end(id, "cancelled");
       return new UnrecoverableError("it was cancelled");

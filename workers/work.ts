@@ -40,12 +40,13 @@ async function compile(
   signal: AbortSignal | undefined,
 ): Promise<Done> {
   const request = await spool.unpackBuild(id, data as BuildData, judge.languages);
-  const { value, ...outcome } = await judge.builder.build(request, signal);
+  const { value, ...built } = await judge.builder.build(request, signal);
+  const outcome = await spool.packDiagnostics(built);
   if (value && outcome.blob) await spool.keepArtifact(outcome.blob.sha256, value);
   // Under the toolchain that really built it, and only what the builder saw fit to cache.
   const key = requestKey(judge.builder.tools.toolchain.fingerprint, request.digest);
-  const record = index && cache.record(key);
-  if (record) await index.set(builtKey(key), JSON.stringify(record), "EX", keepSeconds);
+  if (index && cache.record(key))
+    await index.set(builtKey(key), JSON.stringify(outcome), "EX", keepSeconds);
   return {
     outcome,
     facts: { emit: request.emit, built: value !== undefined, cached: outcome.cached },

@@ -51,13 +51,12 @@ export function identifier({
   settings,
   secret,
 }: Dependencies): (request: FastifyRequest) => Promise<Caller> {
-  const { anonymous, anonymousRate, corsOrigins, keyLimits } = settings;
+  const { anonymous, anonymousRate, bucket, corsOrigins, keyLimits } = settings;
   const alwaysNeedsKeys = isExposed(settings);
   return async (request) => {
     const { door, needsNoKey } = request.routeOptions.config;
-    // Such a route must answer while the store is away.
-    const needsKeys =
-      alwaysNeedsKeys || (await (door ? keys.areRequired() : keys.areRequired().catch(() => true)));
+    // A route without a door must answer while a bucket is away.
+    const needsKeys = alwaysNeedsKeys || (!door && bucket) || (await keys.areRequired());
     if (!needsKeys) return asLocal(request, corsOrigins);
     if (!door) return NOBODY;
 
@@ -72,6 +71,8 @@ export function identifier({
         jobs: key.jobs ?? keyLimits.jobs,
       };
     if (!given && anonymous.includes(door.name)) {
+      // As looking a key up does, this refuses the request early if the store is away.
+      await keys.areRequired();
       const id = `anonymous-${secret.derive("address", normalizeIP(request.ip)).toString("hex", 0, 8)}`;
       return { id, rate: anonymousRate, jobs: anonymousRate };
     }

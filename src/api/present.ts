@@ -20,6 +20,13 @@ export function noSuchJob(): HttpError {
   return new HttpError(404, "there is no such job, or it has expired");
 }
 
+export function artifactGone(): HttpError {
+  return new HttpError(
+    410,
+    "this job's artifact is no longer in the store; send the request again",
+  );
+}
+
 function presentResult(
   { id, emit, artifactName }: AskedBuild,
   { cached, diagnostics, blob }: BuildOutcome,
@@ -70,13 +77,7 @@ export async function jobAsJson(
   if (state !== "done") return `${head}}`;
   if ("task" in ticket)
     return `${head},"result":${(await taskResult(service, ticket, status.outcome)).toString()}}`;
-  const outcome = status.outcome as BuildOutcome;
-  const content = await service.collect(ticket, outcome);
-  if (outcome.blob && !content) {
-    throw new HttpError(
-      410,
-      "this job's artifact is no longer in the store; send the request again",
-    );
-  }
-  return `${head},"result":${JSON.stringify(presentResult(ticket, outcome, content))}}`;
+  const answer = await service.collect(ticket, status.outcome as BuildOutcome);
+  if (!answer) throw artifactGone();
+  return `${head},"result":${JSON.stringify(presentResult(ticket, answer.ticket.outcome, answer.content))}}`;
 }

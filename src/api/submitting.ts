@@ -10,7 +10,7 @@ import type { Answer, AskedBuild, AskedTask, Queued, Receipt, Ticket } from "../
 import type { InputFile } from "../sandbox/staging.ts";
 import { askerOf, once, plainAsker } from "./asking.ts";
 import type { Dependencies } from "./dependencies.ts";
-import { jobUrl, taskResult } from "./present.ts";
+import { artifactGone, jobUrl, taskResult } from "./present.ts";
 import { HttpError } from "./problems.ts";
 import { type Interruption, whileWaiting } from "./waiting.ts";
 
@@ -142,9 +142,9 @@ export async function finishBuild(
     reply,
     outlivesRequest(asker),
   )) as BuildOutcome;
-  const content = await dependencies.service.collect(ticket, outcome);
-  if (outcome.blob && !content) throw new Error("the artifact is not in the store");
-  return { ticket: { ...ticket, outcome }, content };
+  const answer = await dependencies.service.collect(ticket, outcome);
+  if (!answer) throw artifactGone();
+  return answer;
 }
 
 /** Waits for an artifact, from the cache or from a worker. */

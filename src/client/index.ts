@@ -120,7 +120,12 @@ export class Kiln {
     const told = new Set<string>();
     const tell = (test: TestResult): void => {
       const name = JSON.stringify([test.group, test.name]);
-      if (!told.has(name)) onTest?.(test);
+      try {
+        if (!told.has(name)) onTest?.(test);
+      } catch (cause) {
+        // A TypeError would pass for a fault of the network.
+        throw new Error("onTest failed", { cause });
+      }
       told.add(name);
     };
     const listen = async ({ body }: Response): Promise<Job | undefined> => {
@@ -217,7 +222,8 @@ function submission(kind: keyof Bodies, body: object, options?: SubmitOptions): 
 /** A repeat does no harm, and without a key an aborted call stops its job. */
 function repeatable(kind: keyof Bodies, body: object, options?: SubmitOptions): Call {
   const call = submission(kind, body, options);
-  return options?.idempotencyKey === undefined ? { ...call, headers: {} } : call;
+  const mustCountOnce = options?.idempotencyKey ?? (body as CompileBody).callbackUrl;
+  return mustCountOnce === undefined ? { ...call, headers: {} } : call;
 }
 
 function onlyOnce({ idempotencyKey }: SubmitOptions = {}): Record<string, string> {

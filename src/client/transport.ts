@@ -6,7 +6,7 @@ import { KilnError } from "./failures.ts";
 export interface ClientOptions {
   readonly url: string;
   readonly key?: string | undefined;
-  /** For how long a call is tried again after a 429, a 503 or a lost connection; 60 if absent. */
+  /** For how long a call is tried again after a 429, a 503 or a lost connection; 120 if absent. */
   readonly patienceSeconds?: number | undefined;
 }
 
@@ -21,6 +21,7 @@ export interface Call {
 
 /** What a proxy answers while Kiln restarts, and what Kiln answers when it is busy. */
 const PASSING = new Set([429, 502, 503, 504]);
+const STEADY_MS = 1000;
 const FIRST_PAUSE_MS = 100;
 const LONGEST_PAUSE_MS = 5000;
 
@@ -39,6 +40,8 @@ export function pause(ms: number, signal: AbortSignal | undefined): Promise<void
 interface Setback {
   readonly error: KilnError;
   readonly retryAfterMs?: number;
+  /** The server had been answering for a while, so this is a new outage. */
+  readonly isNew?: boolean;
 }
 
 export class Transport {
@@ -48,7 +51,7 @@ export class Transport {
   /** Until then, no connection means a wrong address, which waiting would not mend. */
   #hasAnswered = false;
 
-  constructor({ url, key, patienceSeconds = 60 }: ClientOptions) {
+  constructor({ url, key, patienceSeconds = 120 }: ClientOptions) {
     this.#base = new URL(url).href.replace(/\/+$/, "");
     this.#headers = key ? { authorization: `Bearer ${key}` } : {};
     this.#patienceMs = 1000 * patienceSeconds;
@@ -61,6 +64,7 @@ export class Transport {
     for (let attempt = 0; ; attempt++) {
       const result = await this.#attempt(call.path, init, read);
       if ("value" in result) return result.value;
+      if (result.isNew) [deadline, attempt] = [undefined, 0];
       deadline ??= Date.now() + this.#patienceMs;
       const backOff = Math.min(FIRST_PAUSE_MS * 2 ** attempt, LONGEST_PAUSE_MS);
       // Clients that were refused together must not come back together.
@@ -86,10 +90,12 @@ export class Transport {
     init: RequestInit,
     read: (response: Response) => Promise<T>,
   ): Promise<{ value: T } | Setback> {
+    let readingSince = Number.POSITIVE_INFINITY;
     try {
       const response = await fetch(this.#base + path, init);
       this.#hasAnswered = true;
       const refusal = await refusalOf(response);
+      if (!refusal) readingSince = Date.now();
       if (!refusal) return { value: await read(response) };
       if (refusal.job || !PASSING.has(response.status)) throw refusal;
       const retryAfterMs = 1000 * (Number(response.headers.get("retry-after")) || 0);
@@ -101,7 +107,8 @@ export class Transport {
       const { code, message } = (thrown.cause ?? thrown) as Error & { code?: string };
       const error = new KilnError(`cannot reach ${new URL(this.#base).origin}: ${code ?? message}`);
       const wasCutOff = code === "UND_ERR_SOCKET" || code === "ECONNRESET";
-      if (this.#hasAnswered || wasCutOff) return { error };
+      if (this.#hasAnswered || wasCutOff)
+        return { error, isNew: Date.now() - readingSince > STEADY_MS };
       throw error;
     }
   }

@@ -1,10 +1,10 @@
 // The results of builds as the API finds them: in this machine's cache, or else in the spool.
 
 import type { Redis } from "ioredis";
-import { lookUp, type StepRecord, type StepResult } from "../build/steps.ts";
+import { lookUp, type StepResult } from "../build/steps.ts";
 import type { Cache } from "../store/cache.ts";
 import { isDiskFull } from "../store/files.ts";
-import { builtKey } from "./contract.ts";
+import { type BuildOutcome, builtKey } from "./contract.ts";
 import type { Spool } from "./spool.ts";
 
 export class Artifacts {
@@ -37,7 +37,9 @@ export class Artifacts {
   async #builtElsewhere(requestKey: string): Promise<StepResult | undefined> {
     const json = await this.#index?.get(builtKey(requestKey));
     if (!json) return undefined;
-    const record = JSON.parse(json) as StepRecord;
+    const outcome = await this.#spool.unpackDiagnostics(JSON.parse(json) as BuildOutcome);
+    if (!outcome) return undefined;
+    const { cached: _, ...record } = outcome;
     const value = record.blob && (await this.content(record.blob.sha256));
     if (record.blob && !value) return undefined;
     ifThereIsRoom(() => this.#cache.putRecord(requestKey, record));

@@ -41,7 +41,9 @@ const ADMIT = `
   local count, last, clock = unpack(redis.call("HMGET", KEYS[2], owner, owner .. queue, queue))
   if tonumber(count or 0) >= tonumber(ARGV[4]) then return -1 end
   if redis.call("HLEN", KEYS[1]) >= tonumber(ARGV[5]) then return -2 end
-  local turn = math.min(math.max(tonumber(last or 0), tonumber(clock or 0)) + 1, ${PRIORITY_LIMIT})
+  -- Builds that were withdrawn use up no turns.
+  local ahead = math.min(math.max((last or 0) - (clock or 0), 0), tonumber(count or 0))
+  local turn = math.min((clock or 0) + ahead + 1, ${PRIORITY_LIMIT})
   redis.call("HSET", KEYS[1], build, owner .. queue .. " " .. turn .. " " .. ARGV[6])
   redis.call("HSET", KEYS[2], owner, (count or 0) + 1, owner .. queue, turn)
   return turn`;
@@ -57,9 +59,16 @@ const RELEASE = `
     redis.call("HSET", KEYS[2], queue, turn)
   end`;
 
+const SWAP_IF_EARLIER = `
+  local own, other = unpack(redis.call("HMGET", KEYS[1], ARGV[1], ARGV[2]))
+  local function turn(entry) return tonumber(string.match(entry, "(%d+) %d+$")) end
+  if not own or not other or turn(own) >= turn(other) then return 0 end
+  redis.call("HSET", KEYS[1], ARGV[1], other, ARGV[2], own)
+  return 1`;
+
 const SAMPLE = 200;
 /** By then a build that was admitted has been added, or never will be. */
-const SETTLED_MS = 5000;
+const SETTLED_MS = 60_000;
 
 export class Backlog {
   readonly #redis: Redis;
@@ -77,6 +86,15 @@ export class Backlog {
       throw new BacklogError(`you may have ${room.owner} jobs queued or running`, true);
     if (turn === -2) throw new BacklogError("the queue is full", false);
     return turn;
+  }
+
+  /** Two equal builds become `kept`, with the earlier of their turns and that turn's owner. True if that moves it forward. */
+  async merge(dropped: string, kept: string): Promise<boolean> {
+    const [swapped] = await Promise.all([
+      this.#redis.eval(SWAP_IF_EARLIER, 1, BUILDS, dropped, kept),
+      this.release(dropped, "withdrawn"),
+    ]);
+    return swapped === 1;
   }
 
   /** Only a build that was served moves the clock. */

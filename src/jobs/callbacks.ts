@@ -56,7 +56,8 @@ export interface Parts {
 }
 
 const QUEUE = "callbacks";
-const AT_ONCE = 64;
+/** One owner's silent receivers must leave room for the others. */
+const AT_ONCE = { all: 256, ofOwner: 16 };
 /** The pauses grow from 2 seconds to under 4 hours. */
 export const BACK_OFF = { attempts: 10, firstMs: 2000, factor: 3 };
 const LOOK_MS = { first: 5000, longest: 60_000 };
@@ -72,6 +73,7 @@ export class Callbacks {
   readonly #composers = new Map<string, Composer>();
   readonly #opened = new Map<string, Queue<Delivery, void>>();
   readonly #closing = new AbortController();
+  readonly #underWay = new Map<string, number>();
   #worker: Worker<Delivery, void> | undefined;
 
   constructor(parts: Parts) {
@@ -85,7 +87,7 @@ export class Callbacks {
 
   /** Call it once every composer is known. */
   start(patient: Redis): void {
-    const options = { connection: patient, prefix: PREFIX, concurrency: AT_ONCE, ...STALLS };
+    const options = { connection: patient, prefix: PREFIX, concurrency: AT_ONCE.all, ...STALLS };
     const report = (err: Error): void => this.#parts.log.warn({ err }, "callback fault");
     this.#worker = new Worker<Delivery, void>(
       QUEUE,
@@ -156,11 +158,18 @@ export class Callbacks {
     const { state, attempts } = (await this.historyOf(ticket, data.id)) ?? UNTRIED;
     if (state !== "pending") return undefined;
     const status = await queue.status(ticket);
-    if (isPending(status.state)) return Math.min((Date.now() - timestamp) / 2, LOOK_MS.longest);
+    if (status.state === "expired") return undefined;
+    const { owner } = ticket;
+    const underWay = this.#underWay.get(owner) ?? 0;
+    if (isPending(status.state) || underWay >= AT_ONCE.ofOwner)
+      return Math.min((Date.now() - timestamp) / 2, LOOK_MS.longest);
 
-    const composer = this.#composers.get(data.kind) as Composer;
-    const message = status.state === "expired" ? undefined : await composer(data.id, ticket);
-    const tried = message && (await this.#attempt(data, ticket.owner, message));
+    this.#underWay.set(owner, underWay + 1);
+    const tried = await this.#attempt(data, ticket).finally(() => {
+      const left = (this.#underWay.get(owner) ?? 1) - 1;
+      if (left > 0) this.#underWay.set(owner, left);
+      else this.#underWay.delete(owner);
+    });
     const isLast = !tried || tried.isFinal || attempts.length + 1 >= BACK_OFF.attempts;
     const history: History = {
       state: tried && !tried.attempt.error ? "delivered" : isLast ? "abandoned" : "pending",
@@ -172,15 +181,18 @@ export class Callbacks {
       : undefined;
   }
 
+  /** Gives nothing if there is no longer anything to tell. */
   async #attempt(
-    { id, url }: Delivery,
-    owner: string,
-    { method, json: body }: Message,
-  ): Promise<{ attempt: Attempt; isFinal: boolean }> {
+    { id, kind, url }: Delivery,
+    ticket: Ticket,
+  ): Promise<{ attempt: Attempt; isFinal: boolean } | undefined> {
     const { secret, outbound } = this.#parts;
+    const message = await (this.#composers.get(kind) as Composer)(id, ticket);
+    if (!message) return undefined;
+    const { method, json: body } = message;
     const now = new Date();
     const [at, seconds] = [now.toISOString(), Math.floor(now.getTime() / 1000)];
-    const hmac = createHmac("sha256", secret.derive("webhooks", owner));
+    const hmac = createHmac("sha256", secret.derive("webhooks", ticket.owner));
     const headers = {
       "content-type": "application/json",
       "user-agent": "Kiln",

@@ -33,6 +33,8 @@ export interface BuildData extends JobData {
 
 export interface BuildOutcome extends StepRecord {
   readonly cached: boolean;
+  /** Long diagnostics wait in the spool, as an artifact of this hash. */
+  readonly diagnosticsIn?: string;
 }
 
 export interface TaskOutcome {

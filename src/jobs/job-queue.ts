@@ -92,11 +92,10 @@ export class JobQueue {
       removeOnFail: { age, count },
     });
     if (build === jobId) return build;
-    await this.#backlog.release(jobId, "withdrawn");
-    if (data.content === undefined) await this.#spool.discard(jobId);
     // It may be at the end of another owner's long line.
-    const joined = await queue.getJob(build);
-    if (joined && joined.priority > priority) await joined.changePriority({ priority });
+    if (await this.#backlog.merge(jobId, build))
+      await (await queue.getJob(build))?.changePriority({ priority });
+    if (data.content === undefined) await this.#spool.discard(jobId);
     return build;
   }
 
@@ -134,15 +133,22 @@ export class JobQueue {
         state = "stopped";
         clearInterval(timer);
         signal.removeEventListener("abort", abort);
-        for (const topic of topics) news.off(topic, report);
+        for (const topic of topics) news.off(topic, hear);
       };
       const fail = (error: Error): void => {
         stop();
         reject(error);
       };
       const abort = (): void => fail(signal.reason as Error);
-      const report = (heard: Status | Progress): void => {
+      const hear = (heard: Status | Progress): void => {
         if (!("state" in heard)) return onProgress?.(heard);
+        if (isPending(heard.state)) return report(heard);
+        // The job may have been cancelled just before its build ended.
+        this.#tickets
+          .isCancelled(ticket.id)
+          .then((is) => report(is ? { state: "cancelled" } : heard), unlessOutage);
+      };
+      const report = (heard: Status): void => {
         // The answer to a poll may be older than the latest event.
         if (state === "stopped" || state === heard.state || (state && heard.state === "queued"))
           return;
@@ -153,23 +159,25 @@ export class JobQueue {
         stop();
         resolve(status);
       };
-      const poll = (): void =>
-        void this.status(ticket).then(report, (error: Error) => isOutage(error) || fail(error));
+      const unlessOutage = (error: Error): void => (isOutage(error) ? undefined : fail(error));
+      const poll = (): void => void this.status(ticket).then(report, unlessOutage);
       const timer = setInterval(poll, pollMs);
       signal.addEventListener("abort", abort);
-      for (const topic of topics) news.on(topic, report);
+      for (const topic of topics) news.on(topic, hear);
       poll();
     });
   }
 
   /** A job that has ended stays as it is. Its build is stopped only if no other job waits for it. */
   async cancel(ticket: Ticket): Promise<Status> {
-    const status = await this.status(ticket);
-    if ("outcome" in ticket || !isPending(status.state)) return status;
+    if ("outcome" in ticket) return this.status(ticket);
     const { id, build, fingerprint } = ticket;
-    const isAbandoned = await this.#tickets.leave(ticket);
+    const queue = this.#queues.get(fingerprint);
+    const others = await this.#tickets.leave(ticket, queue.toKey(build));
+    if (others === undefined) return this.status(ticket);
+    const isAbandoned = others === 0;
     // BullMQ removes only a build that is not running; the message stops one that is.
-    const isRemoved = isAbandoned && (await this.#queues.get(fingerprint).remove(build)) === 1;
+    const isRemoved = isAbandoned && (await queue.remove(build)) === 1;
     const message: Cancellation = { job: id, ...(isAbandoned && { abandoned: build }) };
     await this.#redis.publish(CANCELLATIONS, JSON.stringify(message));
     if (isAbandoned) await this.#backlog.release(build, "withdrawn");

@@ -76,9 +76,16 @@ export class Outbound {
       signal: AbortSignal.timeout(PATIENCE_MS),
     };
     const request = (url.protocol === "https:" ? httpsRequest : httpRequest)(url, options);
+    // Without a listener for a 101, Node closes the connection and says nothing.
+    request.on(
+      "upgrade",
+      (response, socket) => request.emit("response", response) && socket.destroy(),
+    );
     // It may also fail after it has answered.
     request.on("error", () => {}).end(body);
-    const [response] = (await once(request, "response")) as [IncomingMessage];
+    const [response] = (await once(request, "response", { signal: options.signal })) as [
+      IncomingMessage,
+    ];
     response.destroy();
     return response.statusCode ?? 0;
   }

@@ -111,10 +111,17 @@ export class Service {
     return this.#parts.spool.unpackResult(build, outcome as TaskOutcome);
   }
 
-  /** Gives a finished job's artifact, and lets the owner download it. */
-  async collect({ owner }: AskedBuild, outcome: BuildOutcome): Promise<Buffer | undefined> {
-    await this.#grant(owner, outcome);
-    return outcome.blob && this.#parts.artifacts.content(outcome.blob.sha256);
+  /** Gives what a finished job made, unless the store has lost it, and lets the owner download its artifact. */
+  async collect(asked: AskedBuild, packed: BuildOutcome): Promise<Answer | undefined> {
+    const { spool, artifacts } = this.#parts;
+    const [outcome, content] = await Promise.all([
+      spool.unpackDiagnostics(packed),
+      packed.blob && artifacts.content(packed.blob.sha256),
+      this.#grant(asked.owner, packed),
+    ]);
+    return outcome && (content || !outcome.blob)
+      ? { ticket: { ...asked, outcome }, content }
+      : undefined;
   }
 
   async artifact(hash: string, owner: string): Promise<Buffer | undefined> {
@@ -130,12 +137,13 @@ export class Service {
     if (!found) return undefined;
     const { value: content, ...outcome } = found;
     const ticket = { id, owner, sent, emit, artifactName, outcome };
+    const receipt = { ...ticket, outcome: await this.#parts.spool.packDiagnostics(outcome) };
     const [saved] = await Promise.all([
-      this.#parts.tickets.save(ticket),
+      this.#parts.tickets.save(receipt),
       this.#grant(owner, outcome),
     ]);
     // If another try of the same request came first, submitting finds its job.
-    return saved === ticket ? { ticket, content } : undefined;
+    return saved === receipt ? { ticket, content } : undefined;
   }
 
   /** Refuses at once what could only wait in vain. */

@@ -6,10 +6,11 @@ import { deserialize, serialize } from "node:v8";
 import type { Redis } from "ioredis";
 import { LRUCache } from "lru-cache";
 import { type BuildOptions, type BuildRequest, resolveRequest } from "../build/request.ts";
+import type { StepRecord } from "../build/steps.ts";
 import { sha256 } from "../store/hash.ts";
 import { type ObjectStore, removeOlderThan } from "../store/objects.ts";
 import type { Languages } from "../toolchain/languages.ts";
-import type { BuildData, Parcel, TaskOutcome } from "./contract.ts";
+import type { BuildData, BuildOutcome, Parcel, TaskOutcome } from "./contract.ts";
 import { PREFIX } from "./redis.ts";
 import type { Task } from "./tasks.ts";
 
@@ -81,6 +82,24 @@ export class Spool {
     { json, spooled = `${build}.result` }: TaskOutcome,
   ): Promise<Buffer | undefined> {
     return json === undefined ? this.get(spooled) : Buffer.from(json);
+  }
+
+  async packDiagnostics(outcome: BuildOutcome): Promise<BuildOutcome> {
+    const json = JSON.stringify(outcome.diagnostics);
+    if (json.length <= LASTING_BYTES) return outcome;
+    const diagnosticsIn = sha256(json);
+    await this.keepArtifact(diagnosticsIn, Buffer.from(json));
+    return { ...outcome, diagnostics: [], diagnosticsIn };
+  }
+
+  /** Gives nothing if they have expired. */
+  async unpackDiagnostics(outcome: BuildOutcome): Promise<BuildOutcome | undefined> {
+    const { diagnosticsIn, ...rest } = outcome;
+    if (diagnosticsIn === undefined) return outcome;
+    const json = await this.artifact(diagnosticsIn);
+    return (
+      json && { ...rest, diagnostics: JSON.parse(json.toString()) as StepRecord["diagnostics"] }
+    );
   }
 
   async keepArtifact(hash: string, content: Buffer): Promise<void> {

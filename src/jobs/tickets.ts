@@ -61,13 +61,19 @@ const SAVE = `
 // Without the check, a job that has just expired would come back, and stay for ever.
 const NOTE = `if redis.call("EXISTS", KEYS[1]) == 1 then redis.call("HSET", KEYS[1], ARGV[1], ARGV[2]) end`;
 const LEAVE = `
-  if redis.call("EXISTS", KEYS[1], KEYS[2]) < 2 then return -1 end
-  if redis.call("HSETNX", KEYS[1], "cancelled", 1) == 0 then return -1 end
+  if redis.call("EXISTS", KEYS[1], KEYS[2], KEYS[3]) < 3 then return nil end
+  if redis.call("HEXISTS", KEYS[3], "finishedOn") == 1 then return nil end
+  if redis.call("HSETNX", KEYS[1], "cancelled", 1) == 0 then return nil end
   return redis.call("DECR", KEYS[2])`;
 
 const jobKey = (id: string): string => `${PREFIX}:job:${id}`;
 const waitingKey = (build: string): string => `${PREFIX}:waiting:${build}`;
 const grantKey = (owner: string, hash: string): string => `${PREFIX}:artifact:${owner}:${hash}`;
+
+/** Whether every job that waited for the build has been cancelled. */
+export async function isAbandoned(redis: Redis, build: string): Promise<boolean> {
+  return (await redis.get(waitingKey(build))) === "0";
+}
 
 export class Tickets {
   readonly #redis: Redis;
@@ -86,9 +92,10 @@ export class Tickets {
     return json ? (JSON.parse(json) as Ticket) : undefined;
   }
 
-  /** Marks the job as cancelled. True if it was the last to wait for its build. */
-  async leave({ id, build }: QueuedTicket): Promise<boolean> {
-    return (await this.#redis.eval(LEAVE, 2, jobKey(id), waitingKey(build))) === 0;
+  /** Marks the job as cancelled, and gives how many others wait for its build; or nothing, if it has ended. */
+  async leave({ id, build }: QueuedTicket, buildKey: string): Promise<number | undefined> {
+    const others = await this.#redis.eval(LEAVE, 3, jobKey(id), waitingKey(build), buildKey);
+    return (others as number | null) ?? undefined;
   }
 
   /** Gives the ticket that has the id, which may be an earlier one. */

@@ -18,12 +18,15 @@ test("a newcomer's job is next, behind however many of another's", async () => {
   ]);
   const api = await cluster.api();
   await Promise.all(Array.from({ length: 200 }, () => client(api, busy).submit(freshMc())));
+  // Sending one program many times uses up no turns.
+  const repeated = freshMc();
+  await Promise.all(Array.from({ length: 20 }, () => client(api, single).submit(repeated)));
   const id = await client(api, single).submit(freshMc());
   const worker = await cluster.worker();
   onTestFinished(() => worker.stop("SIGTERM"));
   const order = () => [...worker.log().matchAll(/"reqId":"([^"]+)"/g)].map(([, each]) => each);
-  await expect.poll(() => order().length).toBe(201);
-  expect(order().indexOf(id)).toBeLessThanOrEqual(1);
+  await expect.poll(() => order().length).toBe(202);
+  expect(order().indexOf(id)).toBeLessThanOrEqual(3);
 });
 
 test("a key's jobs and the queue are bounded, and cancelling makes room", async () => {
@@ -54,6 +57,19 @@ test("a key's jobs and the queue are bounded, and cancelling makes room", async 
   ]);
   await client(api, few).cancel(tries[0].id);
   expect((await submit(few)).answer[0]).toBe(202);
+});
+
+test("a build that a newcomer brings forward does not move the clock past its first owner's line", async () => {
+  const redis = new Redis(cluster.env.KILN_REDIS_URL, { db: 2 });
+  onTestFinished(() => redis.disconnect());
+  const backlog = new Backlog(redis);
+  const admit = (build: string, owner: string) =>
+    backlog.admit({ build, owner, fingerprint: "queue" }, { owner: undefined, queue: 100 });
+  for (let index = 1; index <= 40; index++) await admit(`a${index}`, "a");
+  await admit("b1", "b");
+  expect(await backlog.merge("b1", "a40")).toBe(true);
+  await backlog.release("a40", "served");
+  expect(await admit("c1", "c")).toBe(2);
 });
 
 test("between two turns of an owner who waits, no other owner has more than two", async () => {

@@ -1,10 +1,11 @@
 import { readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { Queue } from "bullmq";
 import { Redis } from "ioredis";
 import { expect, onTestFinished, test } from "vitest";
 import { Cluster } from "../support/cluster.ts";
-import { childNamed, client, freshMc } from "../support/http.ts";
+import { childNamed, client, endless, freshMc } from "../support/http.ts";
 import { type Env, run, startServer, temporaryFolder } from "../support/kiln.ts";
 
 async function serve(env: Env = {}) {
@@ -77,6 +78,54 @@ test("a worker checks a job that did not come through the API", async () => {
   const { id = "" } = await queue.add("compile", data);
   await redis.sadd("kiln:queues", "unassigned");
   await expect.poll(async () => (await queue.getJob(id))?.failedReason).toContain("-fplugin");
+});
+
+test("a job that is cancelled as it ends has one ending", async () => {
+  const { submit, cancel, job, send } = await serve();
+  for (let round = 0; round < 100; round++) {
+    const id = await submit(freshMc({ emit: "object" }));
+    const events = send(`/v1/jobs/${id}/events`).then((answer) => answer.text());
+    await sleep(round % 10);
+    const { state } = (await cancel(id)).body;
+    expect([
+      (await events).match(/(?<=^event: )\w+/gm)?.at(-1),
+      (await job(id)).body.state,
+    ]).toEqual([state, state]);
+  }
+});
+
+test("a job that is cancelled while its worker is dead does not run again", async () => {
+  const { cluster, api } = await sharedRedis();
+  const worker = await cluster.worker();
+  const id = await api.submit(endless());
+  await api.reaches(id, "running");
+  await worker.stop();
+  await api.cancel(id);
+  await worker.start();
+  await expect.poll(() => worker.log()).toContain("job cancelled");
+});
+
+test("long diagnostics stay out of Redis, and come back whole", async () => {
+  const { cluster, redis, api } = await sharedRedis();
+  await cluster.worker();
+  await api.send("/readyz");
+  const wrong = {
+    language: "c",
+    source: Array.from({ length: 19 }, (_, index) => `int a${index} = missing${index};`).join("\n"),
+  };
+  const [built, hit] = [(await api.compile(wrong)).body, (await api.compile(wrong)).body];
+  expect([built.diagnostics.length, hit.cached, hit.diagnostics]).toEqual([
+    19,
+    true,
+    built.diagnostics,
+  ]);
+  for (const each of [built, hit]) expect((await api.job(each.id)).body.result).toEqual(each);
+  const stored = await Promise.all(
+    (await redis.keys("*")).map(async (key) =>
+      (await redis.type(key)) === "hash" ? redis.hvals(key) : [],
+    ),
+  );
+  expect(stored.join()).not.toContain("missing");
 });
 
 test("a kept job's artifact outlasts the cache", async () => {

@@ -14,7 +14,13 @@ async function receiver(...statuses: number[]) {
   const server = createServer((request, response) => {
     void text(request).then((body) => {
       got.push({ path: request.url ?? "", headers: request.headers as never, body });
-      response.writeHead(statuses.shift() ?? 200, { location: "/elsewhere" }).end();
+      response
+        .writeHead(statuses.shift() ?? 200, {
+          location: "/elsewhere",
+          connection: "upgrade",
+          upgrade: "other",
+        })
+        .end();
     });
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
@@ -104,6 +110,14 @@ test("a webhook outlives the server that accepted it, and its secret stays", asy
     id,
     state: "done",
   });
+});
+
+test("a receiver that switches protocols has failed", async () => {
+  const { url } = await receiver(101);
+  const id = await api.submit(freshMc({ callbackUrl: url }));
+  await expect
+    .poll(async () => (await callbackOf(id)).attempts[0])
+    .toMatchObject({ status: 101, error: "it answered 101" });
 });
 
 test("a URL that Kiln would not call is refused with the request", async () => {
