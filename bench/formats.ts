@@ -32,22 +32,19 @@ export async function benchFormats(bench: Bench): Promise<void> {
     [1000, "in captures of 1,000"],
   ] as const) {
     const args = [capture, `${packetsEach}`, join(bench.folder, "capture.mjs")];
-    const commands = ["kiln", "binary-parser", "kaitai"].map((decoder) => [
+    const commands = ["kiln", "views", "binary-parser", "kaitai"].map((decoder) => [
       process.execPath,
       join(HERE, "decode.mjs"),
       decoder,
       ...args,
     ]);
-    const [kiln = [], ...peers] = inTurns(commands);
+    const [kiln = [], views = [], ...peers] = inTurns(commands);
     const [first = 0, second = 0] = peers.map((samples) => quantile(samples, 0.5));
     const faster =
       first <= second ? "binary-parser, the faster peer" : "Kaitai Struct, the faster peer";
-    reportRates(
-      `Generated TypeScript, a million packets ${work}`,
-      faster,
-      { kiln, baseline: peers[Number(first > second)] ?? [] },
-      2,
-    );
+    const baseline = peers[Number(first > second)] ?? [];
+    reportRates(`Generated TypeScript, a million packets ${work}`, faster, { kiln, baseline }, 2);
+    reportRates("Only their byte arrays, with no fields", faster, { kiln: views, baseline });
   }
 
   save("capture.c", { output: "c" });
@@ -87,7 +84,7 @@ function inTurns(commands: readonly string[][]): number[][] {
     commands.forEach(([command = "", ...args], index) => {
       const [ms, sum] = execFileSync(command, args, { encoding: "utf8" }).trim().split(" ");
       times[index]?.push(Number(ms));
-      sums.add(sum);
+      if (!args.includes("views")) sums.add(sum);
     });
   }
   if (sums.size !== 1) throw new Error(`the decoders disagree: ${[...sums].join(", ")}`);
@@ -98,7 +95,7 @@ function reportRates(
   work: string,
   against: string,
   { kiln, baseline }: Samples,
-  target: number,
+  target?: number,
 ): void {
   const [own = 0, theirs = 0] = [kiln, baseline].map((samples) => quantile(samples, 0.5));
   const shown = (ms: number): string => `${(PACKETS / ms / 1000).toFixed(2)} M packets/s`;

@@ -1,4 +1,4 @@
-// node decode.mjs kiln|binary-parser|kaitai CAPTURE PACKETS_EACH GENERATED
+// node decode.mjs kiln|binary-parser|kaitai|views CAPTURE PACKETS_EACH GENERATED
 //
 // Prints the time to decode the capture in parts of that size, after a warm-up, and a sum of fields.
 
@@ -23,6 +23,19 @@ const LAYOUT = {
 
 const DECODERS = {
   kiln: async () => (await import(generated)).decodeCapture,
+
+  /** No decoder that gives each byte array as a `Uint8Array` can do less. It has no fields to sum. */
+  views: () => (bytes) => {
+    const [{ buffer }, views] = [bytes, []];
+    for (let at = 24; at < bytes.length; at += 16 + bytes[at + 8]) {
+      views.push(
+        new Uint8Array(buffer, at + 16, 6),
+        new Uint8Array(buffer, at + 22, 6),
+        new Uint8Array(buffer, at + 58, bytes[at + 8] - 42),
+      );
+    }
+    return { packets: [], views };
+  },
 
   "binary-parser"() {
     const { Parser } = require("binary-parser");

@@ -127,9 +127,11 @@ export class Attempts {
 
   listing(subject: Subject, size: number): Attempt {
     const { text: source, mark } = this.#sample(subject, size);
+    const isMangled = /^(cpp|rust)/.test(subject.language.id);
+    const demangle = ` && ${this.#bench.llvm}/bin/llvm-cxxfilt <bare.out`;
     return {
       kiln: post(`/api/compiler/${subject.language.id}/compile`, { source, options: {} }),
-      bare: subject.compile("asm", 0, true),
+      bare: subject.compile("asm", 0, true) + (isMangled ? demangle : ""),
       check: (answer) => assert.ok(JSON.stringify(fieldOf(answer, "asm")).includes(mark)),
     };
   }
