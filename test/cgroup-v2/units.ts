@@ -5,8 +5,9 @@ import { execSync } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
 
 const SERVER = "http://127.0.0.1:8080";
-const TOUCHING =
-  "volatile char a[64 << 20]; int main() { for (int i = 0; i < sizeof a; i += 4096) a[i] = 1; }";
+/** From the heap, as a static array would be refused before it ran. */
+const TOUCHING = `void *malloc(unsigned long);
+  int main() { volatile char *a = malloc(64 << 20); for (int i = 0; i < 64 << 20; i += 4096) a[i] = 1; }`;
 const SLEEPING = "int sleep(int); int main() { sleep(8); }";
 
 const KILN_AS_SERVICE = `systemd-run --quiet --pipe --wait -p User=kiln -p StateDirectory=kiln \
