@@ -7,6 +7,7 @@ import { Cgroups } from "./cgroups.ts";
 import { Lane } from "./lane.ts";
 import { PLAIN_VIEW, type View } from "./lane-policy.ts";
 import { SandboxError } from "./launch.ts";
+import { Reserve } from "./reserve.ts";
 import { Run, type RunResult, type RunSpec } from "./run.ts";
 import { liftStackLimit } from "./stack.ts";
 
@@ -32,19 +33,16 @@ interface Party {
 const ATTEMPTS = 3;
 
 export class Runner {
-  /** The one that has waited longest comes first, and is the likeliest to be ready. */
-  readonly #idle: Lane[] = [];
-  readonly #closing = new Set<Promise<void>>();
+  readonly #idle: Reserve<Lane>;
   readonly #slots: number;
   readonly #mayUseCgroups: boolean;
-  #capacity: number;
   #cgroups: Cgroups | undefined;
   #accounting: Promise<Accounting> | undefined;
 
   /** `slots` is how many runs the caller will have at once. */
   constructor(slots: number, mayUseCgroups: boolean) {
     this.#slots = slots;
-    this.#capacity = 4 * slots + 4;
+    this.#idle = new Reserve(4 * slots + 4, (lane) => lane.close());
     this.#mayUseCgroups = mayUseCgroups;
   }
 
@@ -60,7 +58,7 @@ export class Runner {
   /** A second lane for each slot sets up its sandbox while the first one runs. */
   async prepare(view: View, runs: number): Promise<void> {
     await this.open();
-    const waiting = this.#idle.filter((lane) => lane.view.id === view.id).length;
+    const waiting = this.#idle.count(view.id);
     for (let count = waiting; count < Math.min(runs, 2 * this.#slots); count++) {
       this.#keep(new Lane(view, this.#cgroups));
     }
@@ -103,14 +101,12 @@ export class Runner {
   }
 
   get waiting(): number {
-    return this.#idle.length;
+    return this.#idle.size;
   }
 
   async close(): Promise<void> {
     await this.#accounting?.catch(() => {});
-    this.#capacity = 0;
-    for (const lane of this.#idle.splice(0)) this.#discard(lane);
-    await Promise.all(this.#closing);
+    await this.#idle.close();
     this.#cgroups?.close();
   }
 
@@ -122,7 +118,7 @@ export class Runner {
         this.#keep(await this.#readyLane(PLAIN_VIEW));
         return { method: `cgroup v${this.#cgroups.version}` };
       } catch (error) {
-        await Promise.all(this.#closing);
+        await this.#idle.settled();
         this.#cgroups?.close();
         this.#cgroups = undefined;
         reason = (error as Error).message;
@@ -153,7 +149,7 @@ export class Runner {
         if (signal?.aborted) stop();
         result = await work(parties as Parameters<typeof work>[0]);
       } catch (error) {
-        for (const lane of lanes) this.#discard(lane);
+        for (const lane of lanes) this.#idle.discard(lane);
         // A lane may have been killed or cleaned away, which is no reason to fail the job.
         const isPassing = error instanceof SandboxError || "syscall" in (error as Error);
         if (isPassing && attempt < ATTEMPTS) continue;
@@ -168,26 +164,19 @@ export class Runner {
   }
 
   async #readyLane(view: View): Promise<Lane> {
-    const index = this.#idle.findIndex((lane) => lane.view.id === view.id);
-    const waiting = index < 0 ? undefined : this.#idle.splice(index, 1)[0];
+    const waiting = this.#idle.take(view.id);
     const lane = waiting ?? new Lane(view, this.#cgroups);
     try {
       await lane.whenReady();
       return lane;
     } catch (error) {
-      this.#discard(lane);
+      this.#idle.discard(lane);
       if (waiting) return this.#readyLane(view);
       throw error;
     }
   }
 
   #keep(lane: Lane): void {
-    this.#idle.push(lane);
-    if (this.#idle.length > this.#capacity) this.#discard(this.#idle.shift() as Lane);
-  }
-
-  #discard(lane: Lane): void {
-    const closing: Promise<void> = lane.close().finally(() => this.#closing.delete(closing));
-    this.#closing.add(closing);
+    this.#idle.keep(lane.view.id, lane);
   }
 }

@@ -1,26 +1,19 @@
-// One command in bubblewrap, started before its work is known.
-//
-//   Kiln ── bwrap ── supervisor (process 1) ── the command
+// One tool in a fresh sandbox, started before its work is known.
 //
 // The command loads, then blocks on reading its first gate. A turn writes that gate and lasts until
 // the command opens the next one or ends. Most commands have one gate, and so one turn.
 
-import type { ChildProcess } from "node:child_process";
-import type { Socket } from "node:net";
+import * as fs from "node:fs";
+import { Socket } from "node:net";
 import { constants } from "node:os";
-import { json } from "node:stream/consumers";
-import { launch, SandboxError } from "./launch.ts";
-import { bubblewrapArguments, FD, type SandboxSpec } from "./policy.ts";
+import { SandboxError } from "./launch.ts";
+import { START_MS } from "./launcher.ts";
 import { kill } from "./process-tree.ts";
 import { Scratch } from "./scratch.ts";
-import { seccompFilter } from "./seccomp.ts";
-import {
-  createStagingFolder,
-  type InputFile,
-  removeFolder,
-  type StagedFile,
-  stage,
-} from "./staging.ts";
+import { type InputFile, type StagedFile, stage } from "./staging.ts";
+import type { ToolLauncher } from "./tool-launcher.ts";
+import { OWN, type SandboxSpec } from "./tool-policy.ts";
+import { watchWallTime } from "./wall-time.ts";
 
 export type Limit = "cpu" | "wall" | "log" | "file";
 
@@ -34,43 +27,50 @@ export interface Turn {
   readonly files?: readonly StagedFile[] | undefined;
   /** What the command reads from its gate. */
   readonly input: Uint8Array | string;
+  /** Without the time that it waits for a core. */
   readonly wallMs: number;
   /** A file that the command renames into place once it has succeeded. A large process takes long to exit. */
   readonly lastAct?: string | undefined;
   readonly signal?: AbortSignal | undefined;
 }
 
-const START_MS = 30_000;
+const { O_RDONLY, O_WRONLY, O_NONBLOCK } = fs.constants;
 const KILLED = 128 + constants.signals.SIGKILL;
 const FILE_TOO_LARGE = 128 + constants.signals.SIGXFSZ;
 
 export class Sandbox {
   readonly #spec: SandboxSpec;
-  readonly #sources = createStagingFolder();
-  readonly #child: ChildProcess;
-  readonly #control: Socket;
-  readonly #pid: Promise<number | undefined>;
+  readonly #launcher: ToolLauncher;
+  readonly #logPipe: Socket;
   readonly #gone: Promise<void>;
+  #pid: number | undefined;
   #scratch: Scratch | undefined;
   #gate: Socket | undefined;
   #gatesOpened = 0;
   #turnStartedAt = Infinity;
   #log: Buffer[] = [];
   #logBytes = 0;
-  #complaints = "";
   #status: number | undefined;
   #logEnded = false;
   #exceeded: Limit | undefined;
   #isGone = false;
+  #onClosed: (() => void) | undefined;
   #closing: Promise<void> | undefined;
   #settle: ((outcome: Outcome | SandboxError) => void) | undefined;
 
-  /** Resolves once the command waits at its first gate. */
-  static async start(spec: SandboxSpec): Promise<Sandbox> {
-    const sandbox = new Sandbox(spec, seccompFilter());
+  /** Resolves once the command waits at its first gate. The launcher is then its own until `onClosed`. */
+  static async start(
+    spec: SandboxSpec,
+    launcher: ToolLauncher,
+    onClosed: () => void,
+  ): Promise<Sandbox> {
+    const sandbox = new Sandbox(spec, launcher);
     try {
       const outcome = await sandbox.#nextOutcome(START_MS);
-      if (outcome.kind === "waiting") return sandbox;
+      if (outcome.kind === "waiting") {
+        sandbox.#onClosed = onClosed;
+        return sandbox;
+      }
       throw new SandboxError(
         `${spec.command[0]} did not start: ${outcome.log.trim() || outcome.kind}`,
       );
@@ -80,29 +80,24 @@ export class Sandbox {
     }
   }
 
-  private constructor(spec: SandboxSpec, filter: Buffer) {
+  private constructor(spec: SandboxSpec, launcher: ToolLauncher) {
     this.#spec = spec;
-    const streams = ["ignore", "ignore", "pipe", "pipe", "pipe", "pipe", "pipe"] as const;
-    this.#child = launch(bubblewrapArguments(spec, this.#sources), spec.readOnly, streams);
-    this.#gone = new Promise((resolve) => {
-      this.#child.on("error", (error) => (this.#complaints += error.message));
-      this.#child.on("close", () => resolve(this.#onGone()));
-    });
-    // A broken pipe means that the sandbox is ending, which "close" reports.
-    const pipe = (fd: number): Socket => (this.#child.stdio[fd] as Socket).on("error", () => {});
-    pipe(FD.seccomp).end(filter);
-    pipe(2).on(
-      "data",
-      (chunk) => (this.#complaints = (this.#complaints + chunk.toString()).slice(0, 4096)),
-    );
-    pipe(FD.log)
+    this.#launcher = launcher;
+    launcher.load(spec);
+    this.#logPipe = new Socket({ fd: this.#openPipe(OWN.log, O_RDONLY), writable: false })
       .on("data", (chunk: Buffer) => this.#onLog(chunk))
       .on("end", () => this.#onEnding({ logEnded: true }));
-    this.#control = pipe(FD.control).on("data", (chunk) => this.#onControl(chunk.toString()));
-    this.#pid = json(pipe(FD.info)).then(
-      (info) => (info as { "child-pid": number })["child-pid"],
-      () => undefined,
-    );
+    this.#gone = new Promise((resolve) => {
+      launcher.listener = {
+        onSaid: (lines) => {
+          const status = /^exit (\d+)$/m.exec(lines)?.[1];
+          if (status) resolve(this.#onExit(Number(status)));
+          else this.#onReady();
+        },
+        onGone: (fault) => resolve(this.#onGone(fault)),
+      };
+    });
+    launcher.say("go");
   }
 
   /** Zero once the command has ended. */
@@ -117,11 +112,11 @@ export class Sandbox {
     if (!gate || this.turnsLeft === 0) throw new SandboxError("the sandbox ended while it waited");
     this.#gate = undefined;
     this.#turnStartedAt = performance.now();
-    const stop = (): void => void this.#kill();
+    const stop = (): void => this.#kill();
     signal?.addEventListener("abort", stop);
     const watcher = lastAct ? this.#scratch?.watch(lastAct, () => this.#onLastAct()) : undefined;
     try {
-      stage(this.#sources, files);
+      stage(`${this.#launcher.folder}/${OWN.sources}`, files);
       gate.write(input, () => gate.destroy());
       return await this.#nextOutcome(wallMs);
     } finally {
@@ -148,21 +143,26 @@ export class Sandbox {
   }
 
   close(): Promise<void> {
-    this.#closing ??= this.#kill().then(async () => {
-      await this.#gone;
+    this.#kill();
+    this.#closing ??= this.#gone.then(() => {
       this.#gate?.destroy();
+      this.#logPipe.destroy();
       this.#scratch?.close();
       this.#scratch = undefined;
-      removeFolder(this.#sources);
+      this.#onClosed?.();
     });
     return this.#closing;
   }
 
   #nextOutcome(wallMs: number): Promise<Outcome> {
     return new Promise((resolve, reject) => {
-      const timer = setTimeout(() => this.#exceed("wall"), wallMs);
+      const stopWatching = watchWallTime(this.#launcher.pid ?? 0, wallMs, (isOwnDoing) => {
+        if (isOwnDoing) return this.#exceed("wall");
+        this.#settle?.(new SandboxError("the machine is too busy to finish a compile"));
+        this.#kill();
+      });
       this.#settle = (outcome) => {
-        clearTimeout(timer);
+        stopWatching();
         this.#settle = undefined;
         if (outcome instanceof SandboxError) reject(outcome);
         else resolve(outcome);
@@ -170,19 +170,22 @@ export class Sandbox {
     });
   }
 
-  #onControl(lines: string): void {
-    const status = /^exit (\d+)$/m.exec(lines)?.[1];
-    if (status) this.#onEnding({ status: Number(status) });
-    else this.#onReady().catch((error: Error) => this.#settle?.(new SandboxError(error.message)));
+  #openPipe(name: string, mode: number): number {
+    return fs.openSync(`${this.#launcher.folder}/${name}`, mode | O_NONBLOCK);
   }
 
-  async #onReady(): Promise<void> {
-    const pid = await this.#pid;
-    if (pid === undefined || this.#isGone || this.#exceeded) return;
-    this.#scratch ??= new Scratch(pid);
-    this.#gate = this.#scratch.openGate(this.#spec.gates[this.#gatesOpened++] ?? "");
-    if (!this.#gate) throw new Error("the command left its gate");
-    this.#control.write("\n");
+  #onReady(): void {
+    if (this.#exceeded || this.#closing) return;
+    try {
+      this.#pid ??= this.#launcher.init();
+      this.#scratch ??= new Scratch(this.#pid ?? 0);
+      const fd = this.#openPipe(`${OWN.gates}/${this.#gatesOpened++}`, O_WRONLY);
+      // A command that stops reading breaks the pipe, and its exit status then tells why.
+      this.#gate = new Socket({ fd, readable: false }).on("error", () => {});
+    } catch (error) {
+      return this.#settle?.(new SandboxError((error as Error).message));
+    }
+    this.#launcher.say("");
     this.#settle?.({ kind: "waiting" });
   }
 
@@ -198,7 +201,6 @@ export class Sandbox {
     setImmediate(() => setImmediate(() => this.#onEnding({ status: 0, logEnded: true })));
   }
 
-  // The answer does not wait for the kernel to take the namespaces apart.
   #onEnding(news: { status?: number; logEnded?: true }): void {
     this.#status ??= news.status;
     this.#logEnded ||= news.logEnded ?? false;
@@ -219,22 +221,26 @@ export class Sandbox {
     return status === FILE_TOO_LARGE ? "file" : undefined;
   }
 
-  #onGone(): void {
+  #onExit(status: number): void {
+    this.#isGone = true;
+    this.#onEnding({ status });
+  }
+
+  #onGone(fault: SandboxError): void {
     this.#isGone = true;
     if (this.#exceeded) this.#status ??= KILLED;
     this.#onEnding({ logEnded: true });
-    this.#settle?.(new SandboxError(this.#complaints.trim() || "the sandbox was killed"));
+    this.#settle?.(fault);
   }
 
   #exceed(limit: Limit): void {
     this.#exceeded ??= limit;
-    void this.#kill();
+    this.#kill();
   }
 
-  /** Kills process 1 rather than bwrap, which then reaps it, so no orphan is left. */
-  async #kill(): Promise<void> {
-    const pid = await this.#pid;
-    const isRunning = this.#child.exitCode === null && this.#child.signalCode === null;
-    if (pid !== undefined && isRunning && this.#status === undefined) kill(pid);
+  #kill(): void {
+    if (this.#isGone) return;
+    if (this.#pid === undefined) this.#launcher.kill();
+    else kill(this.#pid);
   }
 }

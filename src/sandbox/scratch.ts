@@ -4,12 +4,11 @@
 // a pipe, and checks what it opened.
 
 import * as fs from "node:fs";
-import { Socket } from "node:net";
 import { join } from "node:path";
 import { SCRATCH } from "./policy.ts";
 import type { InputFile } from "./staging.ts";
 
-const { O_RDONLY, O_WRONLY, O_DIRECTORY, O_NOFOLLOW, O_NONBLOCK } = fs.constants;
+const { O_RDONLY, O_DIRECTORY, O_NOFOLLOW, O_NONBLOCK } = fs.constants;
 
 export class Scratch {
   readonly #folder: number;
@@ -17,13 +16,6 @@ export class Scratch {
   /** The sandbox's root is read-only, so the folder itself cannot have been swapped. */
   constructor(pid: number) {
     this.#folder = fs.openSync(`/proc/${pid}/root${SCRATCH}`, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
-  }
-
-  openGate(name: string): Socket | undefined {
-    const fd = this.#open(name, O_WRONLY, "isFIFO");
-    if (fd === undefined) return undefined;
-    // A command that stops reading breaks the pipe, and its exit status then tells why.
-    return new Socket({ fd, readable: false }).on("error", () => {});
   }
 
   /** Gives nothing where the user has run out of inotify watches. */
@@ -39,7 +31,7 @@ export class Scratch {
 
   /** Reads a regular file and removes it. Its size is bounded by the sandbox's file size limit. */
   take(name: string): Buffer | undefined {
-    const fd = this.#open(name, O_RDONLY, "isFile");
+    const fd = this.#open(name);
     if (fd === undefined) return undefined;
     try {
       fs.rmSync(this.#path(name), { force: true });
@@ -75,15 +67,15 @@ export class Scratch {
     return `/proc/self/fd/${this.#folder}/${name}`;
   }
 
-  #open(name: string, mode: number, test: "isFile" | "isFIFO"): number | undefined {
+  #open(name: string): number | undefined {
     const path = this.#path(name);
     let fd: number;
     try {
-      fd = fs.openSync(path, mode | O_NOFOLLOW | O_NONBLOCK);
+      fd = fs.openSync(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
     } catch {
       return undefined;
     }
-    if (fs.fstatSync(fd)[test]()) return fd;
+    if (fs.fstatSync(fd).isFile()) return fd;
     fs.closeSync(fd);
     return undefined;
   }

@@ -91,7 +91,7 @@ function write(path: string, content: Uint8Array): void {
   fs.chmodSync(path, 0o755);
 }
 
-function createFolder(path: string): void {
+export function createFolder(path: string): void {
   if (fs.existsSync(path)) return;
   createFolder(dirname(path));
   fs.mkdirSync(path);

@@ -4,17 +4,12 @@ import { basename } from "node:path";
 import { serialize } from "node:v8";
 import pLimit, { type LimitFunction } from "p-limit";
 import { SandboxError } from "../sandbox/launch.ts";
-import {
-  type Limits,
-  type SandboxSpec,
-  SCRATCH,
-  SHELL,
-  systemPrograms,
-} from "../sandbox/policy.ts";
+import { SCRATCH, SHELL, systemPrograms } from "../sandbox/policy.ts";
 import { SandboxPool } from "../sandbox/pool.ts";
 import type { Limit, Outcome, Sandbox } from "../sandbox/sandbox.ts";
 import { commandLine } from "../sandbox/shell.ts";
 import { type InputFile, type StagedFile, sizeOf } from "../sandbox/staging.ts";
+import type { Limits, SandboxSpec } from "../sandbox/tool-policy.ts";
 import type { Toolchain } from "./discover.ts";
 import type { Installed } from "./installed.ts";
 
@@ -84,10 +79,7 @@ export class Tools {
   constructor(toolchain: Toolchain, { slots, startAhead, cpuSeconds }: ToolOptions) {
     this.toolchain = toolchain;
     this.#cpuSeconds = cpuSeconds;
-    this.#pool = new SandboxPool(
-      startAhead ? 3 * slots + 3 : 0,
-      () => this.slots.activeCount / slots,
-    );
+    this.#pool = new SandboxPool(slots, startAhead, () => this.slots.activeCount === 0);
     this.slots = pLimit(slots);
     this.#shared = startAhead ? new Map() : undefined;
     this.#clang = this.#spec("clang", [toolchain.clang, `@${SCRATCH}/${GATE}`], [GATE]);
