@@ -1,8 +1,8 @@
 // Precompiles the standard headers that a source starts with, as parsing them is most of the work.
 //
-// Invariant: the source means what it would without this. The prelude is the source's own first
-// lines and nothing else, it is built with the same flags, and the source is compiled unchanged:
-// it includes each header again, which the standard says has no effect.
+// Invariant: the source means what it would without this. The prelude holds only headers that the
+// source's own first lines name, it is built with the same flags, and the source is compiled unchanged.
+// The standard says that neither the order of its headers nor including one again has any effect.
 
 import { type SharedFile, share } from "../sandbox/staging.ts";
 import { OUTPUT } from "../toolchain/tools.ts";
@@ -18,6 +18,11 @@ const STANDARD =
 /** A plain `#include <...>` line, blank space, or a comment with nothing that could splice lines. */
 const PIECE =
   /(?<=^|\n)[ \t]*#[ \t]*include[ \t]*<([\w/+.]+)>(?=[ \t]*(?:\/\/|\r?\n))|\s|\/\/(?:(?!\?\?\/)[^\\\r\n])*(?=\r?\n)|\/\*(?:(?!\?\?\/)[^\\])*?\*\//y;
+
+/** Most of the time goes to these, and most sources name some. The first makes the others needless. */
+const [EVERYTHING, COSTLY] = ["bits/stdc++.h", ["iostream", "vector"]];
+/** How often a set of headers must come up, as precompiling costs more than a compile. */
+const WORTH_IT = { alone: 2, overCostly: 4 };
 
 export interface Prelude {
   readonly args: readonly string[];
@@ -43,6 +48,21 @@ export function leadingIncludes(source: Buffer): { header: string; line: number 
   return includes;
 }
 
+/** A class names many different sets of headers, which have the costly ones in common. */
+function choose(
+  named: readonly string[],
+  hasComeUp: (headers: string[], times: number) => boolean,
+): string[] {
+  const all = [...new Set(named)].sort();
+  if (all.length === 1) return all;
+  if (all.includes(EVERYTHING)) return [EVERYTHING];
+  const costly = all.filter((header) => COSTLY.includes(header));
+  if (costly.length === 0 || costly.length === all.length)
+    return hasComeUp(all, WORTH_IT.alone) ? all : [];
+  if (hasComeUp(all, WORTH_IT.overCostly)) return all;
+  return hasComeUp(costly, WORTH_IT.alone) ? costly : [];
+}
+
 /** `args` compile the source, and end with `-x LANGUAGE`. */
 export async function preludeFor(
   steps: ToolSteps,
@@ -53,9 +73,13 @@ export async function preludeFor(
   const includes = leadingIncludes(source.content);
   // With -I, a header of the request could stand in for a standard one.
   if (includes.length === 0 || args.some((word) => word.startsWith("-I"))) return undefined;
-  const text = includes.map(({ header }) => `#include <${header}>\n`).join("");
-  // Precompiling costs more than one compile, so a list of headers has to come up twice.
-  if (includes.length > 1 && !steps.isRepeat(["prelude", text, args])) return undefined;
+  const named = includes.map(({ header }) => header);
+  const chosen = choose(named, (headers, times) =>
+    steps.hasComeUp(["prelude", headers, args], times),
+  );
+  if (chosen.length === 0) return undefined;
+  const text = chosen.map((header) => `#include <${header}>\n`).join("");
+  const lines = chosen.map((header) => includes[named.indexOf(header)]?.line);
 
   const header = { name: HEADER, content: share(Buffer.from(text)) };
   const options = ["-fpch-instantiate-templates", "-Xclang", "-fno-pch-timestamp"];
@@ -80,7 +104,7 @@ export async function preludeFor(
       restore: (log) =>
         log.replace(
           /[./\w]*@prelude\/prelude\.h:(\d+)/g,
-          (_, line: string) => `${source.name}:${includes[Number(line) - 1]?.line ?? 1}`,
+          (_, line: string) => `${source.name}:${lines[Number(line) - 1] ?? 1}`,
         ),
     }
   );

@@ -40,11 +40,11 @@ export class Steps {
     this.#cache = cache;
   }
 
-  /** False the first time that a key is noted, by any process. */
-  isRepeat(key: string): boolean {
-    if (this.#cache.record(key)) return true;
-    this.#cache.putRecord(key, {});
-    return false;
+  /** Whether the key has now come up that many times, in any process. */
+  hasComeUp(key: string, times: number): boolean {
+    const count = 1 + Number(this.#cache.record(key) ?? 0);
+    if (count < times) this.#cache.putRecord(key, count);
+    return count >= times;
   }
 
   /** `work` may give the `blob` of a value that another step has stored. */

@@ -51,8 +51,8 @@ export class ToolSteps {
     return result;
   }
 
-  isRepeat(inputs: readonly unknown[]): boolean {
-    return this.#steps.isRepeat(this.#keyOf(inputs));
+  hasComeUp(inputs: readonly unknown[], times: number): boolean {
+    return this.#steps.hasComeUp(this.#keyOf(inputs), times);
   }
 
   /** Asks clang's driver, once, what it would run, so that the step can be called directly. */
