@@ -67,9 +67,10 @@ export class Spool {
     return deserialize(await this.#receive(build, parcel)) as Task;
   }
 
+  /** A buffer is JSON already. */
   async packResult(build: string, result: object): Promise<TaskOutcome> {
-    const json = JSON.stringify(result);
-    if (json.length <= LASTING_BYTES) return { json };
+    const json = Buffer.isBuffer(result) ? result : JSON.stringify(result);
+    if (json.length <= LASTING_BYTES) return { json: json.toString() };
     // A worker that has lost its lock must not replace the result of the one that took over.
     const spooled = `${build}.${randomUUID().slice(0, 8)}.result`;
     await this.put(spooled, json);
