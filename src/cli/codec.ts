@@ -46,12 +46,13 @@ export async function codecCommand(
       ? kiln.decode({ ...program, data: given.toString("base64"), spans: withSpans })
       : kiln.encode({ ...program, value: wanted });
   };
-  const here = ({ judge, signal }: Local): Promise<CodecResult> => {
+  const here = async ({ judge, signal }: Local): Promise<CodecResult> => {
     const input =
       verb === "decode"
         ? toDecode(given, withSpans)
         : toEncode(Buffer.from(JSON.stringify(wanted)));
-    return runCodec(judge, { files, entry, lenient, input }, signal);
+    const json = await runCodec(judge, { files, entry, lenient, input }, signal);
+    return JSON.parse(json.toString()) as CodecResult;
   };
   const result = await (url ? remotely(url) : locally(false, here));
   const { message, field, offset, value, spans, data = "", diagnostics } = result;

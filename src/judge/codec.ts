@@ -34,6 +34,8 @@ export interface CodecResult {
   readonly diagnostics: readonly Diagnostic[];
 }
 
+const FAILED = Buffer.from('{"failure":');
+
 const LIMITS = resolveLimits({ cpuMs: 5000, memoryMiB: 1024, outputKiB: 65_536 });
 
 const EXCESSES: Partial<Record<Verdict, string>> = {
@@ -64,13 +66,14 @@ export function resolveCodec({ files, entry, lenient }: Omit<CodecRequest, "inpu
   return request;
 }
 
+/** Gives the JSON of a `CodecResult`. It can be many megabytes, which a worker need not parse. */
 export async function runCodec(
   judge: Judge,
   request: CodecRequest,
   signal?: AbortSignal,
-): Promise<CodecResult> {
+): Promise<Buffer> {
   const { value: content, diagnostics } = await judge.builder.build(resolveCodec(request), signal);
-  if (!content) return { message: "the definition does not compile", diagnostics };
+  if (!content) return asJson({ message: "the definition does not compile", diagnostics });
   const program = resolveProgram([{ name: "codec.mjs", content }], {}, judge.languages);
   const { verdict, stdout, stderr } = await judge.run(
     program,
@@ -82,19 +85,18 @@ export async function runCodec(
     (/^RangeError: Invalid (string|array) length/m.test(String(stderr))
       ? EXCESSES.output_limit
       : undefined);
-  if (excess) return { message: excess, diagnostics };
+  if (excess) return asJson({ message: excess, diagnostics });
   if (verdict !== "accepted")
     throw new Error(`the generated codec ended as ${verdict}: ${String(stderr).slice(0, 2000)}`);
-  const { failure, ...answer } = JSON.parse(String(stdout)) as CodecResult & {
-    failure?: Required<CodecResult>;
-  };
-  return failure
-    ? {
-        message: failure.message,
-        field: failure.field,
-        offset: failure.offset,
-        ...answer,
-        diagnostics,
-      }
-    : { ...answer, diagnostics };
+  if (!stdout.subarray(0, FAILED.length).equals(FAILED)) {
+    const rest = Buffer.from(`,"diagnostics":${JSON.stringify(diagnostics)}}`);
+    return Buffer.concat([stdout.subarray(0, -1), rest]);
+  }
+  const { failure, spans } = JSON.parse(String(stdout)) as CodecResult & { failure: CodecResult };
+  const { message, field, offset } = failure;
+  return asJson({ message, field, offset, spans, diagnostics });
+}
+
+function asJson(result: { readonly [K in keyof CodecResult]: CodecResult[K] | undefined }): Buffer {
+  return Buffer.from(JSON.stringify(result));
 }

@@ -45,6 +45,8 @@ function holds(variant, kind) {
 }
 
 const toHex = (bytes) => Buffer.from(bytes).toString("hex");
+// A field may be called __proto__. An object with no prototype at all would be a slow hash table.
+const NO_MEMBERS = Object.create(null);
 
 // Gives the JSON, and what it leaves out: a range member's number, or a NaN's bits.
 function toJson(value, type) {
@@ -76,7 +78,7 @@ function toJson(value, type) {
     case "box":
       return value === null ? [null] : toJson(value, type.element);
     case "struct":
-      return [itemsToJson(value, SCHEMA.structs[type.index], Object.create(null))];
+      return [itemsToJson(value, SCHEMA.structs[type.index], Object.create(NO_MEMBERS))];
     default:
       return [value];
   }
@@ -86,8 +88,11 @@ function itemsToJson(value, items, json) {
   for (const { key, property, type, magic, variants } of items) {
     const held = value[property];
     if (magic) json[key] = toHex(magic);
-    else if (type) [json[key], json["$" + key]] = toJson(held, type);
-    else if (held) {
+    else if (type) {
+      const pair = toJson(held, type);
+      json[key] = pair[0];
+      if (pair[1] !== undefined) json["$" + key] = pair[1];
+    } else if (held) {
       json[key] = held.$kind;
       itemsToJson(held, variants.find(({ name }) => name === held.$kind).items, json);
     }
