@@ -64,8 +64,7 @@ export interface Printed {
 export function print(root: Doc, indentation = "  "): Printed {
   const printer = new Printer(indentation);
   printer.visit(root, "", undefined);
-  const text = printer.pieces.join("");
-  return { text, origins: originsByLine(text, printer.marks) };
+  return { text: printer.pieces.join(""), origins: printer.origins };
 }
 
 /** Printed text as a Doc again, which keeps its origins. */
@@ -78,9 +77,11 @@ export function asDoc({ text, origins }: Printed): Doc {
 
 class Printer {
   readonly pieces: string[] = [];
-  readonly marks: Mark[] = [];
+  readonly origins: (Span | undefined)[] = [];
   readonly #indentation: string;
-  #length = 0;
+  /** The line breaks in the pieces that have been counted. */
+  #line = 0;
+  #counted = 0;
 
   constructor(indentation: string) {
     this.#indentation = indentation;
@@ -107,32 +108,21 @@ class Printer {
   #writeLine(line: string, margin: string, origin: Span | undefined): void {
     if (line === "") return;
     if (this.pieces.at(-1)?.endsWith("\n") ?? true) this.#write(margin);
-    if (origin) this.marks.push({ offset: this.#length, origin });
+    if (origin) this.origins[this.#currentLine()] ??= origin;
     this.#write(line);
   }
 
   #write(text: string): void {
-    if (text === "") return;
-    this.pieces.push(text);
-    this.#length += text.length;
+    if (text !== "") this.pieces.push(text);
   }
-}
 
-interface Mark {
-  readonly offset: number;
-  readonly origin: Span;
-}
-
-function originsByLine(text: string, marks: readonly Mark[]): (Span | undefined)[] {
-  const origins: (Span | undefined)[] = [];
-  let line = 0;
-  let counted = 0;
-  for (const { offset, origin } of marks) {
-    line += text.slice(counted, offset).split("\n").length - 1;
-    counted = offset;
-    origins[line] ??= origin;
+  #currentLine(): number {
+    for (; this.#counted < this.pieces.length; this.#counted++) {
+      const piece = this.pieces[this.#counted] as string;
+      for (let at = piece.indexOf("\n"); at >= 0; at = piece.indexOf("\n", at + 1)) this.#line++;
+    }
+    return this.#line;
   }
-  return origins;
 }
 
 function isSequence(node: Doc): node is readonly Doc[] {

@@ -42,6 +42,12 @@ const DATA =
   /^([248]?byte|short|value|[hdx]?word|long|int\d*|quad|octa|float|single|double|asci[iz]|string\d*|base64|zero|skip|space|fill|[su]leb128|ins[nt])$/;
 const DEBUG_SECTION = /^"?(\.z?debug|__DWARF)/;
 const CODE_SECTION = /^"?(\.text|__TEXT,__(text|StaticInit))|^[^,]*,\s*"\w*x/;
+/** Most lines are one of these, as compilers lay them out, and need none of the other tests. */
+const PLAIN = {
+  instruction: /^\t[a-z]+\t/,
+  place: /^\t\.loc[\t ](\d+) (\d+) (\d+)(?!\S)/,
+  data: /^\t\.(byte|short|long|quad|asci[iz]|string|[su]leb128)\s/,
+};
 const STRING = /"((?:[^"\\]|\\.){0,4096})"/g;
 
 export function parseAssembly(text: string, marker: string, reading: Reading): Assembly {
@@ -75,6 +81,12 @@ class Parser implements Assembly {
   }
 
   read(text: string): void {
+    const place = PLAIN.place.exec(text);
+    if (place) return this.#locate(place[1], place[2], place[3]);
+    if (this.#section === "debug") {
+      if (PLAIN.data.test(text)) return;
+    } else if (PLAIN.instruction.test(text))
+      return this.#add("instruction", text, withoutComment(text, this.#marker));
     const code = /^\s*#/.test(text) ? "" : withoutComment(text, this.#marker);
     const label = LABEL.exec(code)?.[1];
     const [, directive, operands = ""] = (label === undefined && DIRECTIVE.exec(code)) || [];
@@ -118,7 +130,7 @@ class Parser implements Assembly {
   #takes(directive: string, operands: string): boolean {
     switch (directive) {
       case "loc":
-        this.#locate(operands);
+        this.#locate(...operands.split(/\s+/, 3));
         return true;
       case "file":
         return this.#noteFile(operands);
@@ -168,8 +180,7 @@ class Parser implements Assembly {
     return true;
   }
 
-  #locate(operands: string): void {
-    const [file = "", line, column] = operands.split(/\s+/, 3);
+  #locate(file = "", line?: string, column?: string): void {
     const path = this.#files.get(file) ?? "";
     const place = this.#reading.placeOf(path, Number(line), Number(column) || 0);
     this.#source = place?.line ? place : undefined;

@@ -21,7 +21,15 @@ export function listAssembly(text: string, marker: string, reading: Reading): Li
   const assembly = parseAssembly(text, marker, reading);
   const shown = select(assembly, reading);
   const labels = new Set(shown.map(({ defines }) => defines));
-  return shown.map((statement) => spell(statement, labels, reading));
+  // Most instructions come up many times.
+  const spelt = new Map<string, Line>();
+  return shown.map((statement) => {
+    const { kind, text, source } = statement;
+    if (kind !== "instruction") return spell(statement, labels, reading);
+    const line = spelt.get(text) ?? spell(statement, labels, reading);
+    spelt.set(text, line);
+    return { text: line.text, source, defines: undefined, uses: line.uses };
+  });
 }
 
 function select(
@@ -41,10 +49,12 @@ function select(
   for (const { unit } of statements) if (unit && !isLibrary(unit)) units.set(unit.name, unit);
   const live = new Set([...units.values()].filter(isRoot));
   const used = new Set<string>();
+  const followed = new Set<string>();
   const follow = (statement: Statement): void => {
-    if (!isWanted(statement) || statement.kind === "label") return;
+    if (!isWanted(statement) || statement.kind === "label" || followed.has(statement.code)) return;
     // Each symbol has directives such as `.type` and `.size`, which do not make it used.
     if (statement.kind === "directive" && !statement.unit?.isFunction) return;
+    followed.add(statement.code);
     for (const [name] of symbolsIn(statement.code)) {
       used.add(name);
       const unit = units.get(name);
@@ -70,7 +80,9 @@ function select(
 /** Those among the operands, or the label that the line defines. */
 function symbolsIn(code: string): RegExpExecArray[] {
   if (TEXT.test(code)) return [];
-  const all = [...code.matchAll(USE)];
+  // `matchAll` would copy the pattern for each line.
+  const all: RegExpExecArray[] = [];
+  for (let found = USE.exec(code); found; found = USE.exec(code)) all.push(found);
   return /^\S+( = |:$)/.test(code) ? all : all.slice(1);
 }
 

@@ -18,8 +18,8 @@ export function withDebugInfo(
   placeAt: (index: number) => Place | undefined,
 ): string {
   const lines = linesOf(text).map((line) => line.trimEnd());
-  const first =
-    1 + lines.reduce((most, line) => Math.max(most, Number(/^!(\d+)/.exec(line)?.[1] ?? 0)), 0);
+  const numbers = text.match(/(?<=^!)\d+/gm) ?? [];
+  const first = 1 + numbers.reduce((most, each) => Math.max(most, Number(each)), 0);
   const nodes: string[] = [];
   const node = (content: string): string => {
     const id = `!${first + nodes.length}`;
@@ -62,5 +62,5 @@ export function withDebugInfo(
   }
   // LLVM adds to a list that is given twice.
   const lists = [`!llvm.dbg.cu = !{${unit}}`, `!llvm.module.flags = !{${version}}`];
-  return `${[...lines, "", ...lists, ...nodes].join("\n")}\n`;
+  return lines.concat("", lists, nodes, "").join("\n");
 }

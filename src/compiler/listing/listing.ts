@@ -57,9 +57,11 @@ export interface Reading {
 }
 
 export function placesOf({ origins }: Printed, source: SourceFile): Places {
-  return Array.from(origins, (span) =>
-    span && span.end > 0 ? { file: source.name, ...source.position(span.start) } : undefined,
-  );
+  return Array.from(origins, (span) => {
+    if (!span || span.end === 0) return undefined;
+    const { line, column } = source.position(span.start);
+    return { file: source.name, line, column };
+  });
 }
 
 export function linesOf(text: string): string[] {
@@ -88,7 +90,9 @@ export function endOfString(text: string, start: number): number {
 
 /** The line without its comment, which `marker` starts anywhere but in a string. */
 export function withoutComment(text: string, marker: string): string {
-  if (!text.includes(marker)) return text;
+  const first = text.indexOf(marker);
+  if (first < 0) return text;
+  if (text.lastIndexOf('"', first) < 0) return text.slice(0, first).trimEnd();
   for (let at = 0; at < text.length; at = text[at] === '"' ? endOfString(text, at) : at + 1) {
     if (text.startsWith(marker, at)) return text.slice(0, at).trimEnd();
   }
