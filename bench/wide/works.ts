@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { runFrontEnd } from "../../src/build/front-end-task.ts";
 import { generateText } from "../../src/build/generate-task.ts";
 import { type Emit, isCompiled, OUTPUTS } from "../../src/build/request.ts";
 import { compile } from "../../src/compiler/index.ts";
@@ -127,6 +128,7 @@ export class Attempts {
 
   listing(subject: Subject, size: number): Attempt {
     const { text: source, mark } = this.#sample(subject, size);
+    if (subject.language.id === "mc") this.#write("finished.ll", locatedIr(source));
     const isMangled = /^(cpp|rust)/.test(subject.language.id);
     const demangle = ` && ${this.#bench.llvm}/bin/llvm-cxxfilt <bare.out`;
     return {
@@ -191,13 +193,19 @@ export class Attempts {
     assert.equal(execFileSync("./made", { cwd, input: stdin, encoding: "utf8" }), stdout);
   }
 
-  #write(name: string, content: string | Buffer): void {
+  #write(name: string, content: string | Uint8Array): void {
     writeFileSync(join(this.#bench.folder, name), content);
   }
 
   #read(name: string): Buffer {
     return readFileSync(join(this.#bench.folder, name));
   }
+}
+
+/** With the debug information that a listing is made from. */
+function locatedIr(text: string): Uint8Array {
+  const files = [{ name: "main.mc", content: Buffer.from(text) }];
+  return runFrontEnd({ files, map: true }).value?.outputs[0] ?? Buffer.alloc(0);
 }
 
 /** Kiln's compiler as a library, in this process. */

@@ -43,7 +43,7 @@ export class Builder {
     const steps = new ToolSteps(this.tools, this.#steps);
     this.#machinery = {
       steps,
-      frontEnd: new FrontEnd(options.cpuSeconds),
+      frontEnd: new FrontEnd(options.cpuSeconds, options.startAhead),
       linker: new Linker(steps),
     };
   }

@@ -12,16 +12,19 @@ import { BuildStopped } from "./stopped.ts";
 
 /** Without templates the work is linear in the source, so this much takes a few milliseconds. */
 const INLINE_BYTES = 16 * 1024;
-/** Listing is some eight times as quick. */
-const INLINE_LISTED_BYTES = 128 * 1024;
+/** Listing is some eight times as quick, and a command has no other job to hold up. */
+const MORE_INLINE_BYTES = 128 * 1024;
 /** A thread keeps the heap that it grew, so one that saw a source this large is not used again. */
 const RETIRE_BYTES = 2 * 2 ** 20;
 
 export class FrontEnd {
   readonly #idle: Worker[] = [];
   readonly #seconds: number;
+  readonly #isShared: boolean;
 
-  constructor(seconds: number) {
+  /** `isShared` says that the process serves many jobs. */
+  constructor(seconds: number, isShared: boolean) {
+    this.#isShared = isShared;
     this.#seconds = seconds;
   }
 
@@ -30,7 +33,7 @@ export class FrontEnd {
   }
 
   async #run(task: FrontEndTask, signal: AbortSignal | undefined): Promise<FrontEndResult> {
-    const most = task.listing ? INLINE_LISTED_BYTES : INLINE_BYTES;
+    const most = task.listing || !this.#isShared ? MORE_INLINE_BYTES : INLINE_BYTES;
     if (sizeOf(task.files) <= most && !task.templates && !task.generation) {
       try {
         return runFrontEnd(task);
