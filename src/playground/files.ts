@@ -18,9 +18,14 @@ export function requireAtMost(file: File, most: number): void {
 
 export async function textOf(file: File): Promise<string> {
   requireAtMost(file, MAX_SOURCE_BYTES);
-  const text = await file.text();
-  if (/[\0\uFFFD]/.test(text)) throw new Error(`${file.name} is not text in UTF-8`);
-  return text;
+  const bytes = new Uint8Array(await file.arrayBuffer());
+  try {
+    // UTF-16 without a mark is valid UTF-8, but full of zeros.
+    if (!bytes.includes(0)) return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    // It is refused below.
+  }
+  throw new Error(`${file.name} is not text in UTF-8`);
 }
 
 /** The language stays as it is if it fits the file's name, or if none does. */

@@ -2,12 +2,13 @@
 
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { keep, type Lifetime, recall } from "./storage.ts";
 import { Notice } from "./widgets.tsx";
 
 const ITEM = "key";
 
 export function storedKey(): string {
-  return sessionStorage.getItem(ITEM) ?? localStorage.getItem(ITEM) ?? "";
+  return recall("tab", ITEM) ?? recall("device", ITEM) ?? "";
 }
 
 interface Props {
@@ -22,16 +23,16 @@ export function KeyDialog({ isNeeded, reason, onKey, onClose }: Props): JSX.Elem
   const dialog = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => dialog.current?.showModal(), []);
 
-  const use = (secret: string, storage: Storage): void => {
-    for (const each of [sessionStorage, localStorage]) each.removeItem(ITEM);
-    if (secret) storage.setItem(ITEM, secret);
+  const use = (secret: string, lifetime: Lifetime): void => {
+    for (const each of ["tab", "device"] as const)
+      keep(each, ITEM, each === lifetime ? secret : "");
     onClose();
     onKey(secret);
   };
   const submit = (event: SubmitEvent): void => {
     event.preventDefault();
     const form = new FormData(event.target as HTMLFormElement);
-    use((form.get("key") as string).trim(), form.has("remember") ? localStorage : sessionStorage);
+    use((form.get("key") as string).trim(), form.has("remember") ? "device" : "tab");
   };
 
   return (
@@ -57,7 +58,7 @@ export function KeyDialog({ isNeeded, reason, onKey, onClose }: Props): JSX.Elem
         </label>
         <footer>
           {storedKey() && (
-            <button type="button" onClick={() => use("", sessionStorage)}>
+            <button type="button" onClick={() => use("", "tab")}>
               Forget my key
             </button>
           )}

@@ -21,17 +21,29 @@ export function pack(fields: Fields, defaults: Fields): string | undefined {
   return base64.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
 }
 
-/** Gives undefined for a damaged link. */
-export function unpack<State extends Fields>(packed: string, defaults: State): State | undefined {
-  if (!packed) return defaults;
+/** Gives undefined for what is not an object in JSON. */
+export function fieldsIn<State extends Fields>(
+  json: string | undefined,
+  defaults: State,
+): State | undefined {
   try {
-    const bytes = strToU8(atob(packed.replaceAll("-", "+").replaceAll("_", "/")), true);
-    const given = JSON.parse(strFromU8(inflateSync(bytes, { out: new Uint8Array(MAX_BYTES) })));
+    const given = JSON.parse(json ?? "");
     const entries = Object.entries(defaults).map(([name, otherwise]) => [
       name,
       typeof given[name] === "string" ? given[name] : otherwise,
     ]);
     return Object.fromEntries(entries) as State;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Gives undefined for a damaged link. */
+export function unpack<State extends Fields>(packed: string, defaults: State): State | undefined {
+  if (!packed) return defaults;
+  try {
+    const bytes = strToU8(atob(packed.replaceAll("-", "+").replaceAll("_", "/")), true);
+    return fieldsIn(strFromU8(inflateSync(bytes, { out: new Uint8Array(MAX_BYTES) })), defaults);
   } catch {
     return undefined;
   }

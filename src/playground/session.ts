@@ -23,6 +23,8 @@ export function useSession(): Session {
 export interface ViewProps<State> {
   readonly state: State;
   readonly change: (changes: Partial<State>) => void;
+  /** For a change that overwrites what may have been typed. The browser's Back undoes it. */
+  readonly replace: (changes: Partial<State>) => void;
 }
 
 /** Its identity tells it from other questions, so make it with `useMemo` or keep it in state. */
@@ -32,6 +34,7 @@ export interface Answer<T> {
   /** While a question is pending, these are of the one before. */
   readonly value?: T;
   readonly error?: string;
+  readonly needsKey?: boolean;
   readonly ms?: number;
   readonly isPending: boolean;
 }
@@ -39,19 +42,26 @@ export interface Answer<T> {
 const LONGEST_WAIT_MS = 400;
 /** Once a server has said that requests come too fast, typing must pause for this long. */
 const RATIONED_WAIT_MS = 1000;
-const RATIONED_RETRY_MS = 3000;
+const RETRY_MS = 3000;
 let shortestWaitMs = 0;
 
-export function explain(error: unknown, askForKey: Session["askForKey"]): string {
-  const message = error instanceof Error ? error.message : String(error);
-  if (error instanceof KilnError && error.status === 401) askForKey(message);
-  return message;
+/** What raised a question. Only a click's is never asked again by itself. */
+type Cause = "typing" | "opening" | "click";
+
+const messageOf = (error: unknown): string =>
+  error instanceof Error ? error.message : String(error);
+const isRefusal = (error: unknown, status: number): boolean =>
+  error instanceof KilnError && error.status === status;
+
+/** The server is away or busy, and the question itself is not at fault. */
+function mayPass(error: unknown): boolean {
+  return error instanceof KilnError && !error.job && [undefined, 429, 503].includes(error.status);
 }
 
 /** Waits for a pause in typing of half the last answer's time, so only slow work is held back. */
 export function useAnswer<T>(
   question: Question<T> | undefined,
-  pace: "typing" | "at once",
+  cause: Cause,
   { askForKey }: Pick<Session, "askForKey"> = useSession(),
 ): Answer<T> {
   const [last, setLast] = useState<Omit<Answer<T>, "isPending"> & { question?: Question<T> }>({});
@@ -69,14 +79,16 @@ export function useAnswer<T>(
       }
       waitMs.current = ms / 2;
       if (outcome.status === "fulfilled") return setLast({ question, ms, value: outcome.value });
-      setLast({ question, error: explain(outcome.reason, askForKey) });
-      if (pace === "typing" && (outcome.reason as KilnError).status === 429) {
-        shortestWaitMs = RATIONED_WAIT_MS;
-        timer = setTimeout(() => void ask(), RATIONED_RETRY_MS);
-      }
+      const [error, needsKey] = [messageOf(outcome.reason), isRefusal(outcome.reason, 401)];
+      setLast({ question, error, needsKey });
+      // A dialog that opened in the middle of typing would take the next keys.
+      if (needsKey && cause !== "typing") askForKey(error);
+      if (isRefusal(outcome.reason, 429)) shortestWaitMs = RATIONED_WAIT_MS;
+      if (cause !== "click" && mayPass(outcome.reason))
+        timer = setTimeout(() => void ask(), RETRY_MS);
     };
     const pause = Math.max(shortestWaitMs, Math.min(waitMs.current, LONGEST_WAIT_MS));
-    let timer = setTimeout(() => void ask(), pace === "typing" ? pause : 0);
+    let timer = setTimeout(() => void ask(), cause === "typing" ? pause : 0);
     return () => {
       clearTimeout(timer);
       controller.abort();
@@ -95,5 +107,8 @@ export function useLastGood<T>(value: T | undefined): T | undefined {
 /** For work that a click starts and no pane waits for: its failure becomes a passing message. */
 export function useErrand(): (work: Promise<unknown>) => void {
   const { notify, askForKey } = useSession();
-  return (work) => void work.catch((error: unknown) => notify(explain(error, askForKey)));
+  return (work) =>
+    void work.catch((error: unknown) =>
+      (isRefusal(error, 401) ? askForKey : notify)(messageOf(error)),
+    );
 }

@@ -1,9 +1,9 @@
 // The small controls that the views are made of.
 
 import type { ComponentChildren, JSX } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { Icon } from "./icons.tsx";
-import type { Answer } from "./session.ts";
+import { type Answer, useSession } from "./session.ts";
 
 interface Parent {
   readonly children: ComponentChildren;
@@ -145,12 +145,16 @@ export function Menu(
 }
 
 export function FileButton(
-  props: Parent & { readonly accept?: string; readonly onFile: (file: File) => void },
+  props: Partial<Parent> & {
+    readonly label?: string;
+    readonly accept?: string;
+    readonly onFile: (file: File) => void;
+  },
 ): JSX.Element {
   const input = useRef<HTMLInputElement>(null);
   return (
     <>
-      <button onClick={() => input.current?.click()}>
+      <button aria-label={props.label} title={props.label} onClick={() => input.current?.click()}>
         <Icon name="upload" /> {props.children}
       </button>
       <input
@@ -166,72 +170,6 @@ export function FileButton(
         }}
       />
     </>
-  );
-}
-
-interface WorkspaceProps extends Parent {
-  readonly dropHint: string;
-  readonly onFile: (file: File) => void;
-  /** For Ctrl+Enter. */
-  readonly onGo?: () => void;
-  /** For text that is pasted outside any field. */
-  readonly onPaste?: (text: string) => void;
-}
-
-/** A view's whole area, which takes a file that is dropped anywhere on it. */
-export function Workspace({
-  dropHint,
-  onFile,
-  onGo,
-  onPaste,
-  children,
-}: WorkspaceProps): JSX.Element {
-  const [isOver, setOver] = useState(false);
-  const area = useRef<HTMLDivElement>(null);
-  // On the document, as the focus may be outside the view.
-  useLayoutEffect(() => {
-    const isOpen = (): boolean =>
-      !area.current?.closest("[hidden]") && !document.querySelector("dialog");
-    const listening = new AbortController();
-    const onKey = (event: KeyboardEvent): void => {
-      if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey) || !onGo || !isOpen()) return;
-      event.preventDefault();
-      onGo();
-    };
-    const onPasted = ({ clipboardData }: ClipboardEvent): void => {
-      if (!isOpen() || document.activeElement?.matches("input, textarea, .cm-content")) return;
-      const [file, text] = [clipboardData?.files[0], clipboardData?.getData("text")];
-      if (file) onFile(file);
-      else if (text) onPaste?.(text);
-    };
-    document.addEventListener("keydown", onKey, { signal: listening.signal });
-    document.addEventListener("paste", onPasted, { signal: listening.signal });
-    return () => listening.abort();
-  });
-  const carriesFile = (event: DragEvent): boolean => {
-    if (!event.dataTransfer?.types.includes("Files")) return false;
-    event.preventDefault();
-    event.stopPropagation();
-    return true;
-  };
-  return (
-    <div
-      class="workspace"
-      ref={area}
-      onDragOverCapture={(event) => setOver(carriesFile(event))}
-      onDropCapture={(event) => {
-        const file = carriesFile(event) && event.dataTransfer?.files[0];
-        setOver(false);
-        if (file) onFile(file);
-      }}
-    >
-      {children}
-      {isOver && (
-        <div class="drop" onDragLeave={() => setOver(false)}>
-          {dropHint}
-        </div>
-      )}
-    </div>
   );
 }
 
@@ -289,6 +227,23 @@ export function Notice({ children }: Parent): JSX.Element {
     <div class="notice" role="alert">
       {children}
     </div>
+  );
+}
+
+export function Failure({ answer }: { readonly answer: Answer<unknown> }): JSX.Element | null {
+  const { askForKey } = useSession();
+  const { error, needsKey } = answer;
+  if (!error) return null;
+  return (
+    <Notice>
+      {error}
+      {needsKey && (
+        <>
+          {" "}
+          <button onClick={() => askForKey(error)}>Enter a key</button>
+        </>
+      )}
+    </Notice>
   );
 }
 

@@ -108,6 +108,18 @@ describe.skipIf(!CHROMIUM)("the Code view", () => {
     await write(page, "Source", "def main() 1 / (readd() - 6)");
     await button(page, "Run").click();
     await seen(pane(page, "Run")).toMatch(/Runtime error.*division by zero.*status 70/s);
+
+    const chosen = page.waitForEvent("filechooser");
+    await button(page, "Open a file").press("Enter");
+    const buffer = Buffer.from(
+      "def main() { for i = 0, i < 500 in printdln(i) 1 / (readd() - 6) }",
+    );
+    await (await chosen).setFiles({ name: "LONG.MC", mimeType: "text/plain", buffer });
+    await seen(editor(page, "Source")).toContain("500");
+    await button(page, "Run").click();
+    await seen(page.getByRole("log")).toMatch(/499.*status 70/s);
+    const below = (log: Element) => log.scrollHeight - log.scrollTop - log.clientHeight;
+    expect(await page.getByRole("log").evaluate(below)).toBeLessThan(2);
   });
 
   test("downloads an artifact as it is, and not as it is listed", async () => {

@@ -71,5 +71,5 @@ export async function drop(page: Page, name: string, content: string | Uint8Arra
     },
     [name, [...Buffer.from(content)]] as const,
   );
-  await page.locator(".workspace:visible").dispatchEvent("drop", { dataTransfer });
+  await page.locator("h1").dispatchEvent("drop", { dataTransfer });
 }

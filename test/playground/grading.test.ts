@@ -52,7 +52,7 @@ describe.skipIf(!CHROMIUM)("the Grading view", () => {
   test("uploads a problem, and shows the difference of a visible test only", async () => {
     const page = await open("grading");
     const upload = (name: string, buffer: Buffer) =>
-      page.locator("input[type=file]").setInputFiles({ name, mimeType: "application/zip", buffer });
+      page.locator("input[accept]").setInputFiles({ name, mimeType: "application/zip", buffer });
     await upload("notes.zip", Buffer.from("not a zip"));
     await seen(page.getByRole("alert")).toMatch(/^notes.zip was not uploaded: .*zip/);
 
@@ -65,6 +65,10 @@ describe.skipIf(!CHROMIUM)("the Grading view", () => {
     await seen(page.locator(".total")).toContain("Wrong answer");
     await seen(page.locator(".difference .found")).toBe('found"-1"');
     await seen(page.locator("li", { hasText: "secret/" })).toContain("This test is hidden");
+
+    // The verdicts are not those of the problem that a link goes on to.
+    await page.evaluate(`location.hash = "${linkTo("grading", { problem: "" })}"`);
+    await seen(pane(page, "Verdicts")).toMatch(/Read a count.*Submit the solution/);
 
     const asked = new Promise<string>((resolve) =>
       page.once("dialog", (dialog) => void dialog.dismiss().then(() => resolve(dialog.message()))),

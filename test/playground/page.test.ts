@@ -90,7 +90,7 @@ describe.skipIf(!CHROMIUM)("the page", () => {
     expect(await focused()).toBe("Examples");
     await press("Enter", "ArrowDown", "ArrowDown", "Enter");
     await seen(editor(page, "Source")).toContain("def steps");
-    await press("Tab", "Tab");
+    await press("Tab", "Tab", "Tab");
     expect(await focused()).toBe("Source");
     await press("Control+Home", "Tab");
     await seen(editor(page, "Source")).toMatch(/^ {2}# How many/);
@@ -114,6 +114,36 @@ describe.skipIf(!CHROMIUM)("the page", () => {
     }
   });
 
+  test("dims its output while the server is away, and catches up by itself", async () => {
+    const page = await open();
+    await seen(editor(page, "Output")).toContain("@fib");
+    await page.route("**/v1/compile", (route) => route.abort());
+    await write(page, "Source", "def back() 1");
+    const opacity = () =>
+      page.locator("[aria-busy=true] > .editor").evaluate((each) => getComputedStyle(each).opacity);
+    await expect.poll(opacity, { timeout: 60_000 }).toBe("0.5");
+    await seen(page.getByRole("alert")).toContain("cannot reach");
+    await page.unrouteAll();
+    await seen(editor(page, "Output")).toContain("@back");
+  });
+
+  test("does not open the key's dialog under the hands of someone who types", async () => {
+    const page = await open();
+    await seen(editor(page, "Output")).toContain("@fib");
+    const refusal = {
+      status: 401,
+      contentType: "application/problem+json",
+      body: '{"detail": "revoked"}',
+    };
+    await page.route("**/v1/compile", (route) => route.fulfill(refusal));
+    await write(page, "Source", "# half");
+    await seen(page.getByRole("alert")).toContain("revoked");
+    await page.keyboard.type(" a line");
+    await seen(editor(page, "Source")).toBe("# half a line");
+    await button(page, "Enter a key").click();
+    await seen(page.getByRole("dialog")).toContain("This server needs a key");
+  });
+
   // These two come last, as a server that has had a key needs one for good.
   test("asks for a key, and keeps it out of the link", async () => {
     const key = await addKey("student");
@@ -131,7 +161,7 @@ describe.skipIf(!CHROMIUM)("the page", () => {
     expect(page.url() + (await page.evaluate("JSON.stringify(localStorage)"))).not.toContain(key);
     await tab(page, "Grading").click();
     await page
-      .locator("input[type=file]")
+      .locator("input[accept]")
       .setInputFiles({ name: "a.zip", mimeType: "application/zip", buffer: Buffer.from("x") });
     await seen(dialog).toContain("an admin's key");
     await button(page, "Forget my key").click();

@@ -5,6 +5,7 @@ import fc from "fast-check";
 import { deflateSync } from "fflate";
 import { describe, expect, test } from "vitest";
 import { flowsOf } from "../../src/playground/code/flow.ts";
+import { textOf } from "../../src/playground/files.ts";
 import { formatsIn } from "../../src/playground/formats/definition.ts";
 import { fieldsOf, ownersOf } from "../../src/playground/formats/fields.ts";
 import { fromHexText, toHexText } from "../../src/playground/formats/hex-text.ts";
@@ -41,6 +42,14 @@ describe("a link", () => {
   });
 });
 
+test("a source file is any text in UTF-8, and nothing else", async () => {
+  const read = (text: string, encoding: BufferEncoding) =>
+    textOf(new File([Buffer.from(text, encoding)], "a.c"));
+  expect(await read("\uFEFF// \uFFFD 窯", "utf8")).toBe("// \uFFFD 窯");
+  for (const encoding of ["latin1", "utf16le"] as const)
+    await expect(read("// é", encoding)).rejects.toThrow("a.c is not text in UTF-8");
+});
+
 describe("pasted hex", () => {
   const read = (text: string) => Buffer.from(fromHexText(text)).toString("hex");
 
@@ -51,6 +60,11 @@ describe("pasted hex", () => {
     "\uFEFF00\u00A000\r\n\r\n0a\tff\r\n",
     "{0x0, 0x00, 0xA, 0XFF};",
     '"\\x00\\x00\\x0a\\xff"',
+    "unsigned char a_bin[] = {\r\n  0x00, 0x00, 0x0a, 0xff\r\n};\r\nunsigned int a_bin_len = 4;\r\n",
+    "/* Packet (4 bytes) */\nstatic const char pkt1[4] = {\n0, 0, /* {=} */ 10, 255, // end\n};",
+    "{ 00 00 0A FF }",
+    "000001f0: 0000                                     ..\n000001f2: 0aff",
+    "0010   00 00 0a ff",
     "00:00:0a:ff",
     "00-00-0A-FF",
     "00000000: 0000 0aff                                ....",
@@ -68,6 +82,8 @@ describe("pasted hex", () => {
 
   test.each([
     ["00\n123", "Line 2 of the hex: “123” has an odd number of digits"],
+    ["char a[] = {\n1, 256}", "Line 2 of the hex: “256” is not a byte"],
+    ["{010, 1}", "“010” is not a byte"],
     ["0x", "“0x” is not hexadecimal"],
     ["00000000: 0102\n00000020: 0304", "the offset should be 0002"],
     ["00000000  00 00 |..|\n*\n00000020", "dump with -v"],

@@ -209,4 +209,14 @@ func main() {
 }
 `,
   },
+  {
+    title: "Numbering lines",
+    language: "bash",
+    stdin: "clay\nglaze\nfire\n",
+    source: `count=0
+while read -r line; do
+  echo "$((++count)). $line"
+done
+`,
+  },
 ];

@@ -6,7 +6,7 @@ import type { LanguageInfo } from "../../client/index.ts";
 import { Editor } from "../editor/editor.tsx";
 import { Icon } from "../icons.tsx";
 import { type Answer, type ViewProps } from "../session.ts";
-import { Empty, Menu, Notice, Pane, Select, Tabs, Timing } from "../widgets.tsx";
+import { Empty, Failure, Menu, Pane, Select, Tabs, Timing } from "../widgets.tsx";
 import { FlowGraph } from "./graph.tsx";
 import { type Lines, type Linking, sourceLineOf } from "./linking.ts";
 import {
@@ -24,7 +24,7 @@ export interface Output {
   readonly text: string;
 }
 
-interface Props extends ViewProps<CodeState> {
+interface Props extends Omit<ViewProps<CodeState>, "replace"> {
   readonly language: LanguageInfo;
   readonly shown: Emit | "graph";
   readonly answer: Answer<{ readonly output: Output | undefined }>;
@@ -144,7 +144,7 @@ export function OutputPane({
 
   return (
     <Pane label="Output" tools={tools} isBusy={answer.isPending}>
-      {answer.error && <Notice>{answer.error}</Notice>}
+      <Failure answer={answer} />
       {content()}
       <Timing answer={answer} />
     </Pane>

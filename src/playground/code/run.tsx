@@ -1,10 +1,11 @@
 // The pane that runs the program.
 
 import type { JSX } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import type { RunResult } from "../../client/index.ts";
 import type { Answer } from "../session.ts";
 import { Badge, Usage, Written } from "../verdicts.tsx";
-import { GoButton, Notice, Pane } from "../widgets.tsx";
+import { Failure, GoButton, Pane } from "../widgets.tsx";
 
 interface Props {
   readonly stdin: string;
@@ -28,7 +29,12 @@ function Streams({ verdict, stdout, stderr, message, exitCode }: RunResult): JSX
 }
 
 export function RunPane({ stdin, onStdin, onRun, answer, isStale }: Props): JSX.Element {
-  const { value: result, error, isPending } = answer;
+  const { value: result, isPending } = answer;
+  const log = useRef<HTMLDivElement>(null);
+  // Why a run failed comes after all that it printed.
+  useLayoutEffect(() => {
+    log.current?.scrollTo(0, result?.verdict === "accepted" ? 0 : log.current.scrollHeight);
+  }, [result]);
   const tools = (
     <>
       <GoButton isDisabled={!onRun} onClick={() => onRun?.()}>
@@ -42,7 +48,7 @@ export function RunPane({ stdin, onStdin, onRun, answer, isStale }: Props): JSX.
   );
   return (
     <Pane label="Run" tools={tools} isBusy={isPending}>
-      {error && <Notice>{error}</Notice>}
+      <Failure answer={answer} />
       <div class="console">
         <label>
           <h2>stdin</h2>
@@ -57,6 +63,7 @@ export function RunPane({ stdin, onStdin, onRun, answer, isStale }: Props): JSX.
           <h2>stdout</h2>
           <div
             class={isStale ? "streams stale" : "streams"}
+            ref={log}
             role="log"
             aria-label="What it printed"
             tabIndex={0}

@@ -1,7 +1,7 @@
 // What the Code view remembers, and the request that follows from it.
 
 import type { CompileBody, LanguageInfo } from "../../client/index.ts";
-import { FIRST_EXAMPLE } from "./examples.ts";
+import { EXAMPLES, type Example, FIRST_EXAMPLE } from "./examples.ts";
 
 export type Emit = NonNullable<CompileBody["emit"]>;
 
@@ -21,6 +21,22 @@ export const CODE_DEFAULTS = {
 };
 
 export type CodeState = typeof CODE_DEFAULTS;
+
+/** The target and what a listing shows are the reader's taste, so they stay. */
+export function withExample(example: Example): Partial<CodeState> {
+  const { language, source, stdin = "", output = "ir", optimize = "0" } = example;
+  return { language, source, stdin, output, optimize, drawn: "", flags: "" };
+}
+
+/** An example gives way to one in the new language. Whatever was typed stays. */
+export function withLanguage(state: CodeState, language: string): Partial<CodeState> {
+  const old = EXAMPLES.find(({ source }) => source === state.source);
+  const next = EXAMPLES.find((each) => each.language === language.replace(/-.*/, ""));
+  const isTyped = !old && state.source.trim() !== "";
+  if (isTyped || !next || next.language === old?.language) return { language };
+  const stdin = state.stdin === (old?.stdin ?? "") ? (next.stdin ?? "") : state.stdin;
+  return { ...withExample(next), language, stdin, flags: state.flags };
+}
 
 export const EMIT_TITLES: Readonly<Record<Emit, string>> = {
   ir: "LLVM IR",

@@ -15,13 +15,13 @@ import {
   useSession,
   type ViewProps,
 } from "../session.ts";
-import { Menu, Notice, Pane, Select, Split, Workspace } from "../widgets.tsx";
-import { EXAMPLES, type Example } from "./examples.ts";
+import { FileButton, Menu, Notice, Pane, Select, Split } from "../widgets.tsx";
+import { Workspace } from "../workspace.tsx";
+import { EXAMPLES } from "./examples.ts";
 import { useLinking } from "./linking.ts";
 import { OutputPane } from "./output.tsx";
 import { RunPane } from "./run.tsx";
 import {
-  CODE_DEFAULTS,
   type CodeState,
   compileBodyOf,
   EMIT_TITLES,
@@ -31,6 +31,8 @@ import {
   outputOf,
   programOf,
   takesFlags,
+  withExample,
+  withLanguage,
 } from "./state.ts";
 
 async function compile(
@@ -62,12 +64,7 @@ async function download(
   saveAs(artifact.name, await kiln.artifact(artifact.sha256));
 }
 
-function stateOf(example: Example): CodeState {
-  const { language, source, stdin = "", output = "ir", optimize = "0" } = example;
-  return { ...CODE_DEFAULTS, language, source, stdin, output, optimize };
-}
-
-export function CodeView({ state, change }: ViewProps<CodeState>): JSX.Element {
+export function CodeView({ state, change, replace }: ViewProps<CodeState>): JSX.Element {
   const { kiln, languages } = useSession();
   const errand = useErrand();
   const language = languages.find(({ id }) => id === state.language);
@@ -93,7 +90,7 @@ export function CodeView({ state, change }: ViewProps<CodeState>): JSX.Element {
   const linking = useLinking(isLinked ? good?.output.lines : undefined);
 
   const [run, setRun] = useState<{ state: CodeState; question: Question<RunResult> }>();
-  const ran = useAnswer(run?.question, "at once");
+  const ran = useAnswer(run?.question, "click");
   const isRunOfSource = run?.state.source === state.source && run.state.language === state.language;
   const onRun =
     state.language === "bgn"
@@ -108,21 +105,20 @@ export function CodeView({ state, change }: ViewProps<CodeState>): JSX.Element {
 
   const load = (next: Partial<CodeState>): void => {
     setRun(undefined);
-    change(next);
+    replace(next);
   };
   const switchTo = (id: string): void => {
-    const isUntouched =
-      !state.source.trim() || EXAMPLES.some(({ source }) => source === state.source);
-    const example = EXAMPLES.find((each) => each.language === id.replace(/-.*/, ""));
-    load({ ...(isUntouched && example && stateOf(example)), language: id });
+    setRun(undefined);
+    change(withLanguage(state, id));
   };
+  const onFile = (file: File): void =>
+    errand(programIn(file, languages, state.language).then(load));
   const examples = EXAMPLES.flatMap((example) => {
     const note = languages.find(({ id }) => id === example.language)?.name;
-    return note ? { title: example.title, note, choose: () => load(stateOf(example)) } : [];
+    return note ? { title: example.title, note, choose: () => load(withExample(example)) } : [];
   });
   const downloads = (language ? emitsOf(language) : []).map((emit) => ({
     title: EMIT_TITLES[emit],
-
     choose: () => language && errand(download(kiln, state, language, emit)),
   }));
 
@@ -145,13 +141,14 @@ export function CodeView({ state, change }: ViewProps<CodeState>): JSX.Element {
           onInput={({ currentTarget }) => change({ flags: currentTarget.value })}
         />
       )}
-      {downloads.length > 0 && (
-        <span class="end">
+      <span class="end">
+        <FileButton label="Open a file" onFile={onFile} />
+        {downloads.length > 0 && (
           <Menu label="Download" isAtEnd items={downloads}>
             <Icon name="download" />
           </Menu>
-        </span>
-      )}
+        )}
+      </span>
     </>
   );
   const runPane = (
@@ -194,11 +191,7 @@ export function CodeView({ state, change }: ViewProps<CodeState>): JSX.Element {
   );
 
   return (
-    <Workspace
-      dropHint="Drop a source file"
-      onFile={(file) => errand(programIn(file, languages, state.language).then(load))}
-      onGo={() => onRun?.()}
-    >
+    <Workspace dropHint="Drop a source file" onFile={onFile} onGo={() => onRun?.()}>
       <Split direction="across" share={45}>
         <Split direction="down" share={66}>
           {sourcePane}

@@ -6,6 +6,7 @@ import { go } from "@codemirror/legacy-modes/mode/go";
 import { javascript, json, typescript } from "@codemirror/legacy-modes/mode/javascript";
 import { python } from "@codemirror/legacy-modes/mode/python";
 import { rust } from "@codemirror/legacy-modes/mode/rust";
+import { shell } from "@codemirror/legacy-modes/mode/shell";
 import { type Rule, simpleMode } from "@codemirror/legacy-modes/mode/simple-mode";
 import type { Extension } from "@codemirror/state";
 import { tags } from "@lezer/highlight";
@@ -106,11 +107,13 @@ const ascii = simpleMode({
 
 const PARSERS = { mc, bgn, llvm, ir: llvm, asm, zig, ascii, c, cpp, java, go, rust, python };
 const LANGUAGES = new Map<string, Extension>(
-  Object.entries({ ...PARSERS, javascript, typescript, json, ast: json }).map(([id, parser]) => [
-    id,
-    // The JSON mode gives a key two names at once, and then the old one is unknown.
-    StreamLanguage.define({ ...parser, tokenTable: { property: tags.propertyName } }),
-  ]),
+  Object.entries({ ...PARSERS, bash: shell, javascript, typescript, json, ast: json }).map(
+    ([id, parser]) => [
+      id,
+      // The JSON mode gives a key two names at once, and then the old one is unknown.
+      StreamLanguage.define({ ...parser, tokenTable: { property: tags.propertyName } }),
+    ],
+  ),
 );
 
 /** For the id of a language, such as `c-gcc`, or of an output. */

@@ -5,7 +5,7 @@ import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { describeSize, plural } from "../../compiler/source/wording.ts";
 import { base64Of } from "../files.ts";
 import { useAnswer, useLastGood, useSession } from "../session.ts";
-import { Empty, Notice, Pane, Split, Timing } from "../widgets.tsx";
+import { Empty, Failure, Notice, Pane, Split, Timing } from "../widgets.tsx";
 import { type Field, faultyByte, fieldsOf, ownersOf } from "./fields.ts";
 import { HexView } from "./hex.tsx";
 import { hexOf } from "./hex-text.ts";
@@ -106,7 +106,7 @@ export function Inspector({
   return (
     <Split direction="down" share={56}>
       <Pane label="Fields" tools={fieldTools} isBusy={answer.isPending}>
-        {answer.error && <Notice>{answer.error}</Notice>}
+        <Failure answer={answer} />
         {failure && (
           <Notice>
             {failure.field && <code>{failure.field}:</code>} {failure.message}{" "}

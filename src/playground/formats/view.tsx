@@ -6,7 +6,8 @@ import { Editor } from "../editor/editor.tsx";
 import { SourceEditor } from "../editor/source-editor.tsx";
 import { requireAtMost, sizeOf, textOf } from "../files.ts";
 import { useAnswer, useErrand, useLastGood, useSession, type ViewProps } from "../session.ts";
-import { Empty, FileButton, Menu, Notice, Pane, Select, Split, Workspace } from "../widgets.tsx";
+import { Empty, Failure, FileButton, Menu, Notice, Pane, Select, Split } from "../widgets.tsx";
+import { Workspace } from "../workspace.tsx";
 import { formatsIn } from "./definition.ts";
 import { EXAMPLES, FIRST_EXAMPLE } from "./examples.ts";
 import { fromHexText, toHexText } from "./hex-text.ts";
@@ -33,7 +34,11 @@ function parsed(hex: string): Data {
   }
 }
 
-export function FormatsView({ state, change }: ViewProps<typeof FORMATS_DEFAULTS>): JSX.Element {
+export function FormatsView({
+  state,
+  change,
+  replace,
+}: ViewProps<typeof FORMATS_DEFAULTS>): JSX.Element {
   const { source, hex } = state;
   const { kiln, languages, notify } = useSession();
   const errand = useErrand();
@@ -74,19 +79,19 @@ export function FormatsView({ state, change }: ViewProps<typeof FORMATS_DEFAULTS
   const bytes = useLastGood(opened?.bytes ?? data.bytes) ?? NO_BYTES;
 
   const open = async (chosen: File): Promise<void> => {
-    if (/\.bgn$/i.test(chosen.name)) return change({ source: await textOf(chosen) });
+    if (/\.bgn$/i.test(chosen.name)) return replace({ source: await textOf(chosen) });
     requireAtMost(chosen, MAX_FILE_BYTES);
     const content = new Uint8Array(await chosen.arrayBuffer());
     const text = content.length > MAX_LINKED_BYTES ? "" : toHexText(content);
     setFile({ name: chosen.name, hex: text, bytes: content });
     setEditing(false);
-    change({ hex: text });
+    replace({ hex: text });
   };
   const onFile = (chosen: File): void => errand(open(chosen));
   const onPaste = (text: string): void => {
     const { fault } = parsed(text);
     if (fault) notify(fault);
-    else change({ hex: text });
+    else replace({ hex: text });
   };
 
   const examples = EXAMPLES.map(({ title, note, ...example }) => ({
@@ -94,7 +99,7 @@ export function FormatsView({ state, change }: ViewProps<typeof FORMATS_DEFAULTS
     note,
     choose() {
       setFollowed(undefined);
-      change({ ...example, entry: "" });
+      replace({ ...example, entry: "" });
     },
   }));
   const definitionTools = (
@@ -140,7 +145,7 @@ export function FormatsView({ state, change }: ViewProps<typeof FORMATS_DEFAULTS
             />
           </Pane>
           <Pane label="Diagram" tools={<h2>Diagram</h2>} isBusy={drawing.isPending}>
-            {drawing.error && <Notice>{drawing.error}</Notice>}
+            <Failure answer={drawing} />
             {diagram ? (
               <Editor
                 label="Diagram"

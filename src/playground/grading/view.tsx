@@ -1,7 +1,7 @@
 // The Grading view: a problem, a solution, and its verdicts.
 
 import type { JSX } from "preact";
-import { useMemo, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import {
   type GradeResult,
   KilnError,
@@ -12,16 +12,8 @@ import { plural } from "../../compiler/source/wording.ts";
 import { SourceEditor } from "../editor/source-editor.tsx";
 import { programIn, requireAtMost } from "../files.ts";
 import { type Question, useAnswer, useErrand, useSession, type ViewProps } from "../session.ts";
-import {
-  Empty,
-  FileButton,
-  GoButton,
-  Notice,
-  Pane,
-  Select,
-  Split,
-  Workspace,
-} from "../widgets.tsx";
+import { Empty, FileButton, GoButton, Notice, Pane, Select, Split } from "../widgets.tsx";
+import { Workspace } from "../workspace.tsx";
 import { PRACTICE } from "./practice.ts";
 import { Results } from "./results.tsx";
 
@@ -60,24 +52,27 @@ function factsOf({
   ].join(" · ");
 }
 
-export function GradingView({ state, change }: ViewProps<State>): JSX.Element {
+export function GradingView({ state, change, replace }: ViewProps<State>): JSX.Element {
   const { kiln, languages, askForKey, notify } = useSession();
   const errand = useErrand();
   const [uploads, setUploads] = useState({ running: 0, done: 0 });
   const [refusal, setRefusal] = useState<string>();
   const listed = useAnswer(
     useMemo(() => (signal: AbortSignal) => kiln.problems({ signal }), [kiln, uploads.done]),
-    "at once",
+    "opening",
   );
   const problems = listed.value ?? [];
   const problem = problems.find(({ name }) => name === state.problem);
   const isPractice = state.problem === "";
 
   const [submission, setSubmission] = useState<Submission>();
+  // A link, or going back, may have chosen another problem.
+  useLayoutEffect(() => setSubmission(undefined), [state.problem]);
   const [arrived, setArrived] = useState<readonly TestResult[]>([]);
-  const graded = useAnswer(submission?.question, "at once");
+  const graded = useAnswer(submission?.question, "click");
   const result = graded.isPending ? undefined : graded.value;
-  const isOfSource = submission?.state.source === state.source;
+  const isOfSource =
+    submission?.state.source === state.source && submission.state.language === state.language;
 
   const submit = (): void => {
     if (!isPractice && !problem) return;
@@ -90,6 +85,7 @@ export function GradingView({ state, change }: ViewProps<State>): JSX.Element {
       return kiln.grade({ language, source, ...against }, { signal, onTest });
     };
     setArrived([]);
+    setRefusal(undefined);
     setSubmission({ state, total: problem?.tests ?? PRACTICE.tests.length, question });
   };
   const choose = (name: string): void => {
@@ -118,7 +114,7 @@ export function GradingView({ state, change }: ViewProps<State>): JSX.Element {
   };
   const onFile = (file: File): void =>
     errand(
-      ZIP.test(file.name) ? upload(file) : programIn(file, languages, state.language).then(change),
+      ZIP.test(file.name) ? upload(file) : programIn(file, languages, state.language).then(replace),
     );
 
   const solutionTools = (
@@ -130,6 +126,7 @@ export function GradingView({ state, change }: ViewProps<State>): JSX.Element {
         onChange={(language) => change({ language })}
       />
       <span class="end">
+        <FileButton label="Open a solution" onFile={onFile} />
         <GoButton isDisabled={!isPractice && !problem} onClick={submit}>
           Submit
         </GoButton>
@@ -183,6 +180,9 @@ export function GradingView({ state, change }: ViewProps<State>): JSX.Element {
           {(isPractice || problem) && (
             <p class="statement">{problem ? factsOf(problem) : PRACTICE.statement}</p>
           )}
+          {problem?.notes?.map((note) => (
+            <p class="statement">{note}</p>
+          ))}
           {isMissing && <Notice>This server has no problem called “{state.problem}”.</Notice>}
           {trouble && <Notice>{trouble}</Notice>}
           {submission && (graded.isPending || result) ? (
