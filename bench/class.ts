@@ -61,8 +61,8 @@ const STREAMS: readonly (Habit & { readonly print: string })[] = [
 
 const UNNEEDED = ["string", "cmath", "algorithm", "cstring", "utility", "climits"];
 
-/** Half include all of the library. The others name their headers, in an order of their own. */
-export function solution(random: Random): Solution {
+/** It includes all of the library, or else names its headers, in an order of its own. */
+export function solution(random: Random, includesAll: boolean): Solution {
   const pick = <T>(choices: readonly T[]): T => choices[random(choices.length)] as T;
   const [method, streams, isRight] = [pick(METHODS), pick(STREAMS), random(10) > 0];
   const unneeded = UNNEEDED.filter(() => random(4) === 0);
@@ -70,7 +70,7 @@ export function solution(random: Random): Solution {
     .map((header) => ({ header, place: random(1000) }))
     .sort((a, b) => a.place - b.place)
     .map(({ header }) => header);
-  const headers = random(2) ? ["bits/stdc++.h"] : named;
+  const headers = includesAll ? ["bits/stdc++.h"] : named;
   const source = `${headers.map((header) => `#include <${header}>`).join("\n")}
 using namespace std;
 long best = ${1000 + random(1e9)};

@@ -92,8 +92,8 @@ export function sustainedWork({ url, folder, llvm, random }: Bench): Work[] {
   };
   const tests = Array.from({ length: CLASS.tests }, () => exerciseTest(random));
   for (const [index, { input }] of tests.entries()) write(`${index}.test`, input);
-  const grade = (): Piece => {
-    const { source, isRight } = solution(random);
+  const grade = (includesAll: boolean): Piece => {
+    const { source, isRight } = solution(random, includesAll);
     const expected = isRight
       ? { verdict: "accepted", score: CLASS.tests }
       : { verdict: "wrong_answer", score: 0 };
@@ -103,6 +103,13 @@ export function sustainedWork({ url, folder, llvm, random }: Bench): Work[] {
         `${llvm}/bin/clang++ -O2 ${write(`${stem}.cpp`, source)} -o ${stem} && for input in *.test; do ./${stem} <$input; done`,
     };
   };
+  const aClass = (habit: string, includesAll: () => boolean): Work => ({
+    name: `${CLASS.students} C++ solutions of ${CLASS.tests} tests, ${habit}`,
+    against: "`clang++ -O2`, then the runs",
+    target: 3,
+    atLeast: CLASS.students,
+    next: () => grade(includesAll()),
+  });
 
   return [
     {
@@ -123,13 +130,8 @@ export function sustainedWork({ url, folder, llvm, random }: Bench): Work[] {
       target: 1.5,
       next: runC,
     },
-    {
-      name: `a class of ${CLASS.students} C++ solutions, ${CLASS.tests} tests each`,
-      against: "`clang++ -O2`, then the runs",
-      target: 3,
-      atLeast: CLASS.students,
-      next: grade,
-    },
+    aClass("all with `<bits/stdc++.h>`", () => true),
+    aClass("half with headers of their own choice", () => random(2) === 0),
     {
       name: "2,000 functions to an object at -O2",
       against: "`clang -O2 -c`",

@@ -9,7 +9,7 @@ import { OUTPUT } from "../toolchain/tools.ts";
 import type { HashedFile } from "./sources.ts";
 import type { ToolSteps } from "./tool-steps.ts";
 
-const [HEADER, COMPILED] = ["@prelude/prelude.h", "@prelude/prelude.pch"];
+const [HEADER, COMPILED] = ["@prelude.h", "@prelude.pch"];
 const MAX_HEADERS = 64;
 
 /** Other headers may mean something else the second time, so the prelude ends before them. */
@@ -103,7 +103,7 @@ export async function preludeFor(
       files: [header, { name: COMPILED, content: share(value, blob?.sha256) }],
       restore: (log) =>
         log.replace(
-          /[./\w]*@prelude\/prelude\.h:(\d+)/g,
+          /[./\w]*@prelude\.h:(\d+)/g,
           (_, line: string) => `${source.name}:${lines[Number(line) - 1] ?? 1}`,
         ),
     }

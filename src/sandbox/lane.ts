@@ -6,7 +6,13 @@ import { HUGE_BYTES, laneLayout, TIME, type View } from "./lane-policy.ts";
 import { SandboxError } from "./launch.ts";
 import { Launcher, START_MS } from "./launcher.ts";
 import { seccompFilter } from "./seccomp.ts";
-import { createStagingFolder, removeFolder, type SharedFile, stage } from "./staging.ts";
+import {
+  createFolder,
+  createStagingFolder,
+  emptyFolder,
+  type SharedFile,
+  stage,
+} from "./staging.ts";
 
 /** Beneath the lane's folder. */
 export const FILES = "files";
@@ -55,7 +61,7 @@ export class Lane {
     const wanted = JSON.stringify(files.map(({ name, content }) => [name, content.key]));
     if (wanted === this.#staged) return;
     this.#staged = "";
-    removeFolder(`${this.folder}/${FILES}`);
+    emptyFolder(`${this.folder}/${FILES}`);
     stage(`${this.folder}/${FILES}`, files);
     this.#staged = wanted;
   }
@@ -91,6 +97,7 @@ export class Lane {
       { name: "filter", content: seccompFilter(HUGE_BYTES) },
     ]);
     fs.chmodSync(`${this.folder}/time`, 0o111);
+    createFolder(`${this.folder}/${FILES}`);
     await this.#launcher.started;
     if (this.#launcher.pid !== undefined) await this.#cgroups?.admit(this.#launcher.pid);
     await this.#prepare();

@@ -102,6 +102,13 @@ export function removeFolder(path: string): void {
   fs.rmSync(path, { recursive: true, force: true });
 }
 
+/** Removing a folder frees its block, for which some disks make this process wait a millisecond. */
+export function emptyFolder(path: string): void {
+  for (const entry of fs.readdirSync(path, { withFileTypes: true })) {
+    (entry.isDirectory() ? removeFolder : fs.unlinkSync)(`${path}/${entry.name}`);
+  }
+}
+
 function createRoot(): string {
   // Root's own TMPDIR may be closed to the sandbox's user.
   const parent = UNPRIVILEGED_ID === undefined ? tmpdir() : "/tmp";

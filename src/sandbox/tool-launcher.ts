@@ -1,9 +1,8 @@
 // A launcher for compilers and linkers. See tool-policy.ts for what is inside.
 
-import { readdirSync } from "node:fs";
 import { Launcher } from "./launcher.ts";
 import { seccompFilter } from "./seccomp.ts";
-import { createFolder, createStagingFolder, removeFolder, stage } from "./staging.ts";
+import { createFolder, createStagingFolder, emptyFolder, removeFolder, stage } from "./staging.ts";
 import { OWN, type SandboxSpec, toolLayout, toolScript } from "./tool-policy.ts";
 
 export class ToolLauncher extends Launcher {
@@ -28,9 +27,8 @@ export class ToolLauncher extends Launcher {
 
   /** Removes the last job's files. False if that fails, and it must serve no other job. */
   empty(): boolean {
-    const sources = `${this.folder}/${OWN.sources}`;
     try {
-      for (const name of readdirSync(sources)) removeFolder(`${sources}/${name}`);
+      emptyFolder(`${this.folder}/${OWN.sources}`);
       return true;
     } catch {
       return false;
