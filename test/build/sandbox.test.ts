@@ -134,6 +134,7 @@ describe("limits", () => {
     const result = await attempt(task);
     expect(result).toMatchObject({ kind: "stopped", cause: expect.stringMatching(cause) });
     expect(result.log.length).toBeLessThanOrEqual(8 * 2 ** 20);
+    expect(await probe("list", "/src"), "the next tool hears nothing of it").toBe("mine");
   });
 });
 
@@ -160,6 +161,16 @@ test.each([
   expect(value).toBeUndefined();
   expect(diagnostics[0]?.message).toMatch(/not found|could not find/i);
   expect(JSON.stringify(diagnostics)).not.toContain(SECRET);
+});
+
+test("a launcher that is killed while it is idle fails no job", async () => {
+  await probe("list", "/src");
+  const launchers = descendantsOf(process.pid).filter(({ command }) =>
+    command.startsWith("/usr/bin/dash -c echo 1000"),
+  );
+  expect(launchers).not.toEqual([]);
+  for (const { pid } of launchers) process.kill(pid, "SIGKILL");
+  expect(await probe("list", "/src")).toBe("mine");
 });
 
 test("a job cannot reach the files of another", async () => {

@@ -64,6 +64,17 @@ test.each([
   expect(result).toMatchObject(expected);
 });
 
+test("sources that name different headers share a prelude, and get no header that they do not name", async () => {
+  const source = (headers: string[], body: string) => ({
+    "main.cpp": `${headers.map((name) => `#include <${name}>\n`).join("")}int main() { ${body} }`,
+  });
+  await run(source(["set", "vector"], "std::set<int> s;"));
+  calls.length = 0;
+  const result = await run(source(["vector", "list"], "std::list<int> l; std::set<int> s;"));
+  expect(calls.at(-1)).toContain("-include-pch");
+  expect(result.diagnostics[0]?.message).toMatch(/named 'set' in namespace/);
+});
+
 test("flags are part of what a prelude means", async () => {
   const files = { "a.c": "#include <assert.h>\nint main() { assert(0); }" };
   expect([(await run(files)).verdict, (await run(files, { flags: ["-DNDEBUG"] })).verdict]).toEqual(
