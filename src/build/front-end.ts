@@ -3,6 +3,7 @@
 
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
+import { QUIET_MS } from "../sandbox/reserve.ts";
 import { sizeOf } from "../sandbox/staging.ts";
 import { timed } from "../timing.ts";
 import { installedFile } from "../toolchain/installation.ts";
@@ -19,6 +20,11 @@ const RETIRE_BYTES = 2 * 2 ** 20;
 
 export class FrontEnd {
   readonly #idle: Worker[] = [];
+  /** After a busy spell, one warm thread is enough. */
+  readonly #quiet = setTimeout(
+    () => this.#idle.splice(1).map((thread) => thread.terminate()),
+    QUIET_MS,
+  ).unref();
   readonly #seconds: number;
   readonly #isShared: boolean;
 
@@ -66,6 +72,7 @@ export class FrontEnd {
     } finally {
       // An idle thread does not keep the process alive.
       thread.unref();
+      this.#quiet.refresh();
       if (result && sizeOf(task.files) < RETIRE_BYTES && !task.templates) this.#idle.push(thread);
       else void thread.terminate();
     }
