@@ -120,5 +120,10 @@ describe.skipIf(!CHROMIUM)("the Formats view", () => {
     const first = await gap.getAttribute("data-path");
     await gap.click();
     await seen(field(page, `${first}`)).toContain(`id: ${first?.replace(/\D/g, "")}`);
+
+    await pick(page, "Examples", "WAV");
+    await seen(page.locator(".tree .value")).toContain("pcm");
+    await page.goBack();
+    await seen(pane(page, "Bytes")).toContain("large.bin · 10.0 MiB");
   });
 });

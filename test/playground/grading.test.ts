@@ -11,9 +11,10 @@ const { open } = await usePlayground();
 function zipOf(folder: string): Buffer {
   const paths = readdirSync(folder, { recursive: true, encoding: "utf8" });
   const files = paths.filter((path) => statSync(join(folder, path)).isFile());
-  return Buffer.from(
-    zipSync(Object.fromEntries(files.map((path) => [path, readFileSync(join(folder, path))]))),
-  );
+  // As people make one: with the folder itself on top, and something forgotten in it.
+  const entries = files.map((path) => [`Top/${path}`, readFileSync(join(folder, path))]);
+  const stray = { "Top/data/secret/<b>.ans": Buffer.from("1\r\n") };
+  return Buffer.from(zipSync({ ...Object.fromEntries(entries), ...stray }));
 }
 
 describe.skipIf(!CHROMIUM)("the Grading view", () => {
@@ -59,6 +60,7 @@ describe.skipIf(!CHROMIUM)("the Grading view", () => {
     const zip = zipOf(join(ROOT, "examples/problems/gcd"));
     await upload("My gcd (1).ZIP", zip);
     await seen(pane(page, "Verdicts").locator(".statement")).toContain("4 tests, 3 hidden");
+    await seen(pane(page, "Verdicts").locator(".statement")).toMatch(/skipped .*<b>\.ans/);
     expect(await page.getByLabel("Problem").inputValue()).toBe("My-gcd-1");
     await drop(page, "gcd.mc", "def gcd(a b) -1");
     await button(page, "Submit").click();

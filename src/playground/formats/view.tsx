@@ -1,7 +1,7 @@
 // The Formats view: a definition and its diagram, beside some data that is read with it.
 
 import type { JSX } from "preact";
-import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { Editor } from "../editor/editor.tsx";
 import { SourceEditor } from "../editor/source-editor.tsx";
 import { requireAtMost, sizeOf, textOf } from "../files.ts";
@@ -74,7 +74,6 @@ export function FormatsView({
   const [file, setFile] = useState<{ name: string; hex: string; bytes: Uint8Array<ArrayBuffer> }>();
   const [isEditing, setEditing] = useState(false);
   const opened = file?.hex === hex ? file : undefined;
-  useEffect(() => setFile(opened), [hex]);
   const data = useMemo(() => parsed(hex), [hex]);
   const bytes = useLastGood(opened?.bytes ?? data.bytes) ?? NO_BYTES;
 
@@ -86,6 +85,10 @@ export function FormatsView({
     setFile({ name: chosen.name, hex: text, bytes: content });
     setEditing(false);
     replace({ hex: text });
+  };
+  const onHex = (text: string): void => {
+    setFile(undefined);
+    change({ hex: text });
   };
   const onFile = (chosen: File): void => errand(open(chosen));
   const onPaste = (text: string): void => {
@@ -173,7 +176,7 @@ export function FormatsView({
             />
           }
         >
-          {isEditing && <HexText hex={hex} onChange={(text) => change({ hex: text })} />}
+          {isEditing && <HexText hex={hex} onChange={onHex} />}
           {data.fault && <Notice>{data.fault}</Notice>}
         </Inspector>
       </Split>
