@@ -94,7 +94,7 @@ export async function benchPlayground(bench: Bench): Promise<void> {
     const path = await largeCapture(page, bench);
     await page.getByText("2 elements").waitFor();
     const start = performance.now();
-    await page.locator("input[type=file]").setInputFiles(path);
+    await page.locator("main:visible input[type=file]").setInputFiles(path);
     await page.getByText(/\d{6} elements/).waitFor();
     report("Playground: opening a 10 MiB capture, once", [performance.now() - start]);
     report("Playground: a frame while scrolling it", await page.evaluate<number[]>(SCROLLING));
