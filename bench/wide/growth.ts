@@ -92,7 +92,7 @@ function manyJobs(count: number, random: Random): Attempt {
 
 function seriesFor(subject: Subject, attempts: Attempts, random: Random): Series[] {
   const { id } = subject.language;
-  const size = { mc: 500, bgn: 50, c: 300, java: 300, python: 3000 }[id];
+  const size = { mc: 500, bgn: 50, c: 300, java: 300, python: 1000 }[id];
   if (size === undefined) return [];
   const own = emitsOf(subject.language).filter((emit) => !isCompiled(emit));
   const series = [...own, ...(id === "mc" ? (["ir", "executable"] as const) : [])].map(
