@@ -33,7 +33,8 @@ export interface Measured extends Samples {
   readonly node: number[];
 }
 
-const ROUNDS = { least: 3, most: 40, warmUpMs: 300, budgetMs: 600 };
+const ROUNDS = { least: 3, most: 40, budgetMs: 600 };
+const WARM_UP_MS = { usual: 300, compiler: 1500 };
 const PAUSE_MS = 10;
 
 export function chosenBy({ filter }: Bench, name: string): boolean {
@@ -74,8 +75,9 @@ export async function measure(bench: Bench, work: Work): Promise<Measured> {
     await first.check(answer, true);
     await timeBare(first);
 
-    // V8 needs some rounds to optimise Kiln, and the quicker they are the more that matters.
-    for (const end = performance.now() + ROUNDS.warmUpMs - firstMs; performance.now() < end; )
+    // V8 needs some rounds to optimise Kiln, and more for a compiler that is already warm here.
+    const warmUpMs = typeof first.bare === "function" ? WARM_UP_MS.compiler : WARM_UP_MS.usual;
+    for (const end = performance.now() + warmUpMs - firstMs; performance.now() < end; )
       await timeKiln(work.next());
 
     const watched = work.next();

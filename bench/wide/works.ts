@@ -8,7 +8,7 @@ import { runFrontEnd } from "../../src/build/front-end-task.ts";
 import { generateText } from "../../src/build/generate-task.ts";
 import { type Emit, isCompiled, OUTPUTS } from "../../src/build/request.ts";
 import { compile } from "../../src/compiler/index.ts";
-import { toDecode, toEncode } from "../../src/judge/codec.ts";
+import { asScript, toDecode, toEncode } from "../../src/judge/codec.ts";
 import { KILN } from "../../test/support/kiln.ts";
 import { httpRequest } from "../clients.ts";
 import type { Bench } from "../race.ts";
@@ -146,7 +146,7 @@ export class Attempts {
     const wanted = { language: "bgn", output: "inspector", entry: "Log" } as const;
     const program = generateText([{ name: "log.bgn", text: LOG_FORMAT }], wanted, {}).value;
     this.#write("log.bgn", LOG_FORMAT);
-    this.#write("codec.mjs", program ?? "");
+    this.#write("codec.cjs", asScript(program ?? ""));
     this.#write("codec.in", isDecoding ? toDecode(data, isHttp) : toEncode(json));
     this.#write("in", isDecoding ? data : json);
     const body = {
@@ -156,7 +156,7 @@ export class Attempts {
     };
     return {
       kiln: isHttp ? post(`/v1/${verb}`, body) : `${KILN_COMMAND} ${verb} log.bgn Log in >out`,
-      bare: `${process.execPath} codec.mjs <codec.in`,
+      bare: `${process.execPath} codec.cjs <codec.in`,
       check: (answer) => {
         if (isDecoding)
           assert.deepEqual(isHttp ? fieldOf(answer, "value") : fieldOf(this.#read("out")), value);
