@@ -9,7 +9,7 @@ export interface Subject {
   readonly language: Language;
   /** The name of its source. */
   readonly file: string;
-  /** Makes `bare.out`. Kiln's own languages start from their finished IR or C. */
+  /** Makes `bare.out`, except for Go. Kiln's own languages start from their finished IR or C. */
   compile(emit: Emit, optimize: number, isListed?: boolean): string;
   /** Builds and runs, reading `in`. */
   run(optimize: number): string;
@@ -26,20 +26,22 @@ function subjectOf(language: Language, tool: string): Subject {
   const { id, extensions } = language;
   const file = `${id === "java" ? "Main" : "main"}${extensions[0]}`;
   const build = (emit: Emit | undefined, optimize: number, isListed = false): string => {
+    // Go overwrites only what is a program.
+    const output = id === "go" || !emit ? "bare.exe" : "bare.out";
     if (id === "go") {
       const flags = emit === "asm" ? "-gcflags=-S 2>bare.s" : "";
-      return `${tool} build ${flags} -o bare.out ${file}`;
+      return `${tool} build ${flags} -o ${output} ${file}`;
     }
     if (id === "rust") {
       const flags = `-C opt-level=${optimize} -C debuginfo=${Number(isListed)}`;
-      return `${tool} --edition 2021 ${flags} ${(emit && RUSTC[emit]) ?? ""} -o bare.out ${file}`;
+      return `${tool} --edition 2021 ${flags} ${(emit && RUSTC[emit]) ?? ""} -o ${output} ${file}`;
     }
     const flags = `-w -O${optimize} ${isListed ? "-g1" : ""} ${emit ? CC[emit] : ""}`;
-    return `${tool} ${flags} ${FINISHED[id] ?? file} -o bare.out`;
+    return `${tool} ${flags} ${FINISHED[id] ?? file} -o ${output}`;
   };
   const run = (optimize: number): string => {
     if (id === "java") return `${tool}c ${file} && ${tool} Main <in`;
-    return language.run ? `${tool} ${file} <in` : `${build(undefined, optimize)} && ./bare.out <in`;
+    return language.run ? `${tool} ${file} <in` : `${build(undefined, optimize)} && ./bare.exe <in`;
   };
   return { language, file, compile: build, run };
 }

@@ -35,7 +35,6 @@ const SHARES: Readonly<Record<string, readonly string[]>> = {
   "cli run small": ["bash"],
   "cli run large": ["mc", "c", "python"],
   "cli object large": ["mc"],
-  "cli cpp large": ["bgn"],
   "cli asm small": ["go", "rust"],
 };
 
