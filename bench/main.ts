@@ -37,6 +37,7 @@ const PARTS = {
 };
 
 const [seed = `${randomInt(1_000_000)}`, ...chosen] = process.argv.slice(2);
+if (!/^\d+$/.test(seed)) throw new Error("the first argument is the seed, a whole number");
 const { llvm, llvmVersion } = findToolchain(process.env.KILN_LLVM_DIR);
 const folder = temporaryFolder();
 const shell = new Shell(folder);

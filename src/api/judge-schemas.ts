@@ -184,9 +184,10 @@ export const GradeResult = Type.Object({
       ...measured,
       hidden: Type.Boolean(),
       message: Type.Optional(Type.String()),
-      stdout: Type.Optional(
+      stdin: Type.Optional(
         Type.String({ description: "Its start, for a failed test that is not hidden." }),
       ),
+      stdout: Type.Optional(Type.String()),
       stderr: Type.Optional(Type.String()),
       exitCode: Type.Optional(exitCode),
       signal: Type.Optional(signal),

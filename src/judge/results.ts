@@ -51,6 +51,7 @@ export interface TestResult extends Scored, Measured {
   readonly hidden: boolean;
   readonly message?: string | undefined;
   /** These four are given for a failed test that the reader may see. */
+  readonly stdin?: string;
   readonly stdout?: string;
   readonly stderr?: string;
   readonly exitCode?: number | null;

@@ -34,7 +34,7 @@ interface Pass {
   readonly judgement?: Judgement;
 }
 
-const SHOWN_BYTES = { stdout: 2048, stderr: 8192 };
+const SHOWN_BYTES = { stdin: 2048, stdout: 2048, stderr: 8192 };
 
 export async function tryTest(
   sitting: Sitting,
@@ -128,7 +128,7 @@ async function tryPass(
 }
 
 function explain(
-  { reveals, program }: Sitting,
+  { reveals, program, interactor }: Sitting,
   test: Test,
   { run, judgement }: Pass,
 ): Partial<TestResult> {
@@ -151,6 +151,8 @@ function explain(
     bytes.toString("utf8", 0, size) + (bytes.length > size ? "\n..." : "");
   return {
     message,
+    // An interactive test's input is what the interactor keeps from the program.
+    ...(!interactor && { stdin: start(test.input.read(), SHOWN_BYTES.stdin) }),
     stdout: start(stdout, SHOWN_BYTES.stdout),
     stderr: start(stderr, SHOWN_BYTES.stderr),
     exitCode,

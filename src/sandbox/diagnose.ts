@@ -37,7 +37,7 @@ export function sandboxFix(complaint: string, setting: ReadSetting = kernelSetti
   }
   if (setting("kernel.apparmor_restrict_unprivileged_userns") === "1") return APPARMOR_FIX;
   if (/namespace|uid map|not permitted|Permission denied/.test(complaint)) {
-    return "Kiln needs user namespaces. In a container, allow them: --security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined";
+    return "Kiln needs user namespaces. In a container, allow them: --security-opt seccomp=deploy/seccomp.json --security-opt apparmor=unconfined --security-opt systempaths=unconfined";
   }
   return "Run `kiln setup` to install what is missing.";
 }

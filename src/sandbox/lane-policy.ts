@@ -52,6 +52,10 @@ export function laneLayout(view: View, folder: string, cgroups: Cgroups | undefi
     writable: (cgroups?.folders ?? []).map((path, index) => [path, `${GROUPS}/${index}`]),
     mounts: [
       ...streams,
+      // Bash names a pipe of `<(...)` so, and counts down from 63.
+      ...Array.from({ length: view.hasProc ? 8 : 0 }, (_, index) =>
+        link(`/proc/self/fd/${63 - index}`, `/dev/fd/${63 - index}`),
+      ),
       link(SCRATCH, "/dev/shm"),
       // Each mount costs every run a little.
       link("urandom", "/dev/random"),

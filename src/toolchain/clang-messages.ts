@@ -28,7 +28,7 @@ interface Message {
 /** The first of `files` is the one that was compiled. */
 export function clangDiagnostics(log: string, files: readonly InputFile[]): Diagnostic[] {
   const own = new Map(files.map(({ name, content }) => [name, content]));
-  return mostImportant(verifierComplaint(log) ?? split(log)).map(
+  const all = mostImportant(verifierComplaint(log) ?? split(log)).map<Diagnostic>(
     ({ severity, text, lines, places, includedFrom }) => {
       // A fault inside a system header is shown where the request's own code leads to it.
       const place = [...places, ...includedFrom].find(({ file }) => own.has(file));
@@ -45,6 +45,12 @@ export function clangDiagnostics(log: string, files: readonly InputFile[]): Diag
         rendered: printable(shown.join("\n").trimEnd()),
       };
     },
+  );
+  // One mistake can fail in many places of a header.
+  const gist = ({ file, line, column, message }: Diagnostic): string =>
+    `${file}:${line}:${column}:${message}`;
+  return all.filter(
+    (each, index) => all.findIndex((other) => gist(other) === gist(each)) === index,
   );
 }
 

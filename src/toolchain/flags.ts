@@ -12,7 +12,7 @@ const FEATURES = [
   "builtin|inline|inline-functions|unroll-loops|vectorize|slp-vectorize|jump-tables",
   "omit-frame-pointer|optimize-sibling-calls|stack-protector(-strong|-all)?",
   "fast-math|math-errno|finite-math-only|asynchronous-unwind-tables|exceptions|rtti",
-  "char8_t|elide-constructors|threadsafe-statics|operator-names",
+  "char8_t|elide-constructors|threadsafe-statics|operator-names|asm",
 ].join("|");
 
 const ALLOWED: readonly (readonly [RegExp, Audience])[] = [

@@ -168,3 +168,10 @@ test.each<[Record<string, string>, object, RegExp]>([
 ])("%j with %j is refused", (files, options, message) => {
   expect(() => requestFor(files, options)).toThrow(message);
 });
+
+test("a mistake that fails in many places of a header is told once for each message", async () => {
+  const source = "#include <algorithm>\nstruct P {};\nvoid f(P *p) { std::sort(p, p + 9); }";
+  const { diagnostics } = await build({ "a.cpp": source });
+  const told = diagnostics.map(({ line, column, message }) => `${line}:${column} ${message}`);
+  expect([told.length > 0, told]).toEqual([true, [...new Set(told)]]);
+});

@@ -334,3 +334,7 @@ test("a language that is not there is not the submitter's fault", async () => {
   });
   expect((await operators.grade(problem, { "a.all": "" })).message).toContain("would expose");
 });
+
+test("Bash can read a command's output as a file", async () => {
+  expect((await run({ "a.bash": "paste <(echo a) <(echo b)" })).stdout).toBe("a\tb\n");
+});

@@ -42,6 +42,7 @@ test.each([
 test("whoever keeps the problem sees all", async () => {
   const { tests } = await grade(problemOf(TESTS), c(COPY("stdout")), { reveals: true });
   expect(tests[1]).toMatchObject({
+    stdin: "SECRETinput 171",
     stdout: "SECRETinput 171",
     message: expect.stringContaining('"SECRETanswer"'),
   });

@@ -42,14 +42,8 @@ function Message({ message }: { readonly message: string }): JSX.Element {
   );
 }
 
-export function Explanation({
-  test,
-  input,
-}: {
-  test: TestResult;
-  input: string | undefined;
-}): JSX.Element {
-  const streams = Object.entries({ input, output: test.stdout, errors: test.stderr });
+export function Explanation({ test }: { test: TestResult }): JSX.Element {
+  const streams = Object.entries({ input: test.stdin, output: test.stdout, errors: test.stderr });
   return (
     <div class="explanation">
       {test.message && <Message message={test.message} />}

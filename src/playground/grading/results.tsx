@@ -11,7 +11,6 @@ interface Props {
   readonly total: number;
   /** Absent while it is being judged. */
   readonly result: GradeResult | undefined;
-  readonly inputOf: (test: TestResult) => string | undefined;
   readonly isStale: boolean;
 }
 
@@ -26,7 +25,7 @@ function titleOf({ group, name }: TestResult): string {
   return group && !name.startsWith(`${group}/`) ? `${group}/${name}` : name;
 }
 
-export function Results({ tests, total, result, inputOf, isStale }: Props): JSX.Element {
+export function Results({ tests, total, result, isStale }: Props): JSX.Element {
   const opened = tests.find((test) => hasFailed(test) && !test.hidden);
   const waiting = result ? 0 : Math.max(total - tests.length, 0);
   return (
@@ -80,7 +79,7 @@ export function Results({ tests, total, result, inputOf, isStale }: Props): JSX.
               {hasFailed(test) || test.message ? (
                 <details open={test === opened}>
                   <summary class="test">{row}</summary>
-                  <Explanation test={test} input={inputOf(test)} />
+                  <Explanation test={test} />
                 </details>
               ) : (
                 <div class="test">{row}</div>

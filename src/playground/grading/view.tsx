@@ -190,9 +190,6 @@ export function GradingView({ state, change, replace }: ViewProps<State>): JSX.E
               tests={result?.tests ?? arrived}
               total={submission.total}
               result={result}
-              inputOf={({ name }) =>
-                isPractice ? PRACTICE.tests.find((test) => test.name === name)?.input : undefined
-              }
               isStale={!isOfSource}
             />
           ) : (
