@@ -1,6 +1,6 @@
 // The steps that join files: objects into an executable, and IR into one module.
 
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync } from "node:fs";
 import type { Result } from "../compiler/source/diagnostic.ts";
 import { commandLine } from "../sandbox/shell.ts";
 import { ToolchainError } from "../toolchain/discover.ts";
@@ -59,6 +59,18 @@ interface RuntimeObject {
 
 const MISSING_SANITIZER = /cannot (?:open|find) (\S*(?:libclang_rt\.|-l:?|lib)(?:a|ub)san\S*)/;
 
+/** gold begins by listing every folder that it might search, which is a quarter of a small link. */
+function searchingOnce(words: readonly string[]): string[] {
+  const folders = words.map((word) =>
+    word.startsWith("-L") && existsSync(word.slice(2))
+      ? realpathSync.native(word.slice(2))
+      : undefined,
+  );
+  const isRepeat = (at: number): boolean =>
+    folders[at] !== undefined && folders.indexOf(folders[at]) < at;
+  return ["-nostdlib", ...words.filter((_, at) => !isRepeat(at))];
+}
+
 export class Linker {
   readonly #steps: ToolSteps;
   readonly #runtime = new Map<string, Promise<RuntimeObject>>();
@@ -94,7 +106,7 @@ export class Linker {
       ...imports.flatMap(({ symbol }) => ["-u", symbol]),
     ];
     const command = bare
-      ? [steps.tools.toolchain.linker, "-static", "-o", OUTPUT, ...inputs]
+      ? [steps.tools.toolchain.linker, "-static", "-nostdlib", "-o", OUTPUT, ...inputs]
       : await this.#withSystemLibraries(
           inputs,
           needed,
@@ -159,10 +171,11 @@ export class Linker {
     if (!plan.value) throw new Error(`clang cannot link: ${plan.diagnostics[0]?.message}`);
     // Reading the little that it needs of a shared library is quicker for gold than mapping it all.
     const tuning = isShared && isGold ? ["--no-map-whole-files"] : [];
+    const words = isGold ? searchingOnce(plan.value) : plan.value;
     return [
       linker,
       ...tuning,
-      ...plan.value.flatMap((word) => (word === PLACEHOLDER ? inputs : [word])),
+      ...words.flatMap((word) => (word === PLACEHOLDER ? inputs : [word])),
     ];
   }
 
