@@ -6,10 +6,7 @@ cd "$(dirname "$0")/.."
 
 tool="${XDG_CACHE_HOME:-$HOME/.cache}/kiln/schemathesis"
 if [ -z "${KILN_CHECK_FOLDER:-}" ]; then
-  if [ ! -x "$tool/bin/schemathesis" ]; then
-    python3 -m venv --clear "$tool"
-    "$tool/bin/python" -m pip install --quiet --disable-pip-version-check 'schemathesis>=4,<5'
-  fi
+  sh scripts/install-tools.sh schemathesis
   sh scripts/setup.sh
   KILN_CHECK_FOLDER=$(mktemp -d)
   export KILN_CHECK_FOLDER

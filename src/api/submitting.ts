@@ -31,7 +31,7 @@ export function accepted(reply: FastifyReply, { id }: Pick<Ticket, "id">): { id:
 }
 
 /** A job whose client has left is cancelled, unless it `isWantedLater`. */
-export async function outcomeOf(
+async function outcomeOf(
   { service, stopping, settings: { waitSeconds } }: Dependencies,
   ticket: Ticket,
   reply: FastifyReply,

@@ -20,7 +20,7 @@ interface Entry {
 
 const newId = (): string => Math.random().toString(36).slice(2);
 
-export class Place<States extends Readonly<Record<string, Fields>>> {
+class Place<States extends Readonly<Record<string, Fields>>> {
   view: keyof States & string;
   readonly #defaults: States;
   readonly #notify: (text: string) => void;

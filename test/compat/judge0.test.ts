@@ -20,7 +20,7 @@ const PYTHON = join(
 );
 if (!existsSync(PYTHON))
   console.warn(
-    "Judge0's Python SDK is missing, so its test is skipped. scripts/install-judge0-sdk.sh installs it, and needs Python.",
+    "Judge0's Python SDK is missing, so its test is skipped. scripts/install-tools.sh judge0-sdk installs it, and needs Python.",
   );
 
 const added = `{extensions: [.x], find: 'echo 1.2; echo /usr/bin/cat', run: 'exec "$TOOL" "$PROGRAM/$MAIN"'}`;

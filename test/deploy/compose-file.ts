@@ -27,7 +27,7 @@ export const COMPOSE = CANDIDATES.find(
 );
 if (!COMPOSE)
   console.warn(
-    "Docker Compose is missing, so its tests are skipped. scripts/install-compose.sh installs it.",
+    "Docker Compose is missing, so its tests are skipped. scripts/install-tools.sh compose installs it.",
   );
 
 /** In a folder of its own, so that the developer's .env has no say. */

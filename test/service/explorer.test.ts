@@ -403,7 +403,8 @@ test("the command-line client cexpl lists, compiles and runs", async ({ skip }) 
     process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"),
     "kiln/cexpl/bin/cexpl",
   );
-  if (!existsSync(cexpl)) return skip("cexpl is missing; scripts/install-cexpl.sh installs it");
+  if (!existsSync(cexpl))
+    return skip("cexpl is missing; scripts/install-tools.sh cexpl installs it");
   const call = (...args: string[]) => run(cexpl, ["--host", server.url, ...args]);
   expect((await call("--list-langs")).stdout).toContain("mc - MC");
   expect((await call("--list-compilers", "c++")).stdout).toMatch(/cpp-wasm32 - wasm32 clang/);

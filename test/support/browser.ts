@@ -7,7 +7,7 @@ const name = process.env.KILN_CHROMIUM ?? "chromium";
 export const CHROMIUM = spawnSync("sh", ["-c", 'command -v "$0"', name]).stdout.toString().trim();
 if (!CHROMIUM)
   console.warn(
-    "Chromium is missing, so the playground is not driven. scripts/install-chromium.sh installs it.",
+    "Chromium is missing, so the playground is not driven. scripts/install-tools.sh chromium installs it.",
   );
 
 export function launchBrowser(): Promise<Browser> {

@@ -17,7 +17,7 @@ const installed = join(
 export const WEED = [installed, ...(process.env.PATH ?? "").split(delimiter)]
   .map((folder) => join(folder, "weed"))
   .find(existsSync);
-export const NO_WEED = "SeaweedFS is missing; scripts/install-seaweedfs.sh installs it";
+export const NO_WEED = "SeaweedFS is missing; scripts/install-tools.sh seaweedfs installs it";
 
 const START_MS = 120_000;
 

@@ -4,7 +4,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { importsOf } from "../../src/compiler/index.ts";
 
-export const CORPUS =
+const CORPUS =
   process.env.KILN_BGN_CORPUS ?? join(import.meta.dirname, "../../../shared/corpus/bgn");
 export const hasCorpus = existsSync(join(CORPUS, "vectors.json"));
 if (!hasCorpus) console.warn(`There is no .bgn corpus at ${CORPUS}, so its tests are skipped.`);

@@ -15,7 +15,7 @@ import { BUILT_IN } from "../../src/toolchain/language-table.ts";
 import { type Files, toolchain } from "./building.ts";
 import { temporaryFolder } from "./kiln.ts";
 
-export function inputsOf(files: Files) {
+function inputsOf(files: Files) {
   return Object.entries(files).map(([name, text]) => ({ name, content: Buffer.from(text) }));
 }
 

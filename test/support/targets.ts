@@ -19,7 +19,7 @@ export const ZIG = [installed, "zig"].find((path) =>
 );
 if (!ZIG)
   console.warn(
-    "Zig 0.15 is missing, so its tests are skipped. scripts/install-zig.sh installs it.",
+    "Zig 0.15 is missing, so its tests are skipped. scripts/install-tools.sh zig installs it.",
   );
 export const TARGETS = (Object.keys(EXTENSIONS) as Target[]).filter(
   (each) => ZIG || each !== "zig",

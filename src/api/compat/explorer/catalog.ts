@@ -34,7 +34,7 @@ const MONACO: Readonly<Record<string, string>> = {
   bgn: "plaintext",
 };
 
-export function languageIdOf({ id, dialect = id as never }: Language): string {
+function languageIdOf({ id, dialect = id as never }: Language): string {
   return dialect === "cpp" ? "c++" : dialect;
 }
 
