@@ -1,4 +1,4 @@
-// npm run bench [-- SEED [PART...] [WORD...]]
+// npm run bench [-- SEED [PART...] [only WORD...]]
 //
 // The parts `wide` and `growth` take only the rows that have every WORD; `java,go` is either.
 // Times Kiln over HTTP, with its queue and sandbox, in turns with the bare tools on the same work.
@@ -36,7 +36,11 @@ const PARTS = {
   growth: benchGrowth,
 };
 
-const [seed = `${randomInt(1_000_000)}`, ...chosen] = process.argv.slice(2);
+const words = process.argv.slice(2);
+const filter = words.includes("only") ? words.splice(words.indexOf("only")).slice(1) : [];
+const [seed = `${randomInt(1_000_000)}`, ...chosen] = words;
+const unknown = chosen.find((name) => !(name in PARTS));
+if (unknown) throw new Error(`${unknown} is none of the parts: ${Object.keys(PARTS).join(", ")}`);
 if (!/^\d+$/.test(seed)) throw new Error("the first argument is the seed, a whole number");
 const { llvm, llvmVersion } = findToolchain(process.env.KILN_LLVM_DIR);
 const folder = temporaryFolder();
@@ -48,7 +52,6 @@ try {
     `Seed ${seed}; ${cpus().length} cores of ${cpus()[0]?.model}; LLVM ${llvmVersion}; Node ${process.version}\n`,
   );
   heading("Work", "Baseline", "Kiln: median (p99)", "Baseline: median (p99)", "Ratio", "Target");
-  const filter = chosen.filter((word) => !(word in PARTS));
   const bench = { url: server.url, folder, shell, llvm, random: seeded(Number(seed)), filter };
   for (const [name, measure] of Object.entries(PARTS)) {
     if (chosen.length === 0 || chosen.includes(name)) await measure(bench);

@@ -12,7 +12,7 @@ export interface Bench {
   readonly shell: Shell;
   readonly llvm: string;
   readonly random: Random;
-  /** The words of the command line that name no part. */
+  /** The words that follow `only` on the command line. */
   readonly filter: readonly string[];
 }
 
