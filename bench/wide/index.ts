@@ -1,6 +1,6 @@
 // Every language, `emit` and interface against the bare tools, the worst first.
 
-import { type Emit, emitsOf, isCompiled } from "../../src/build/request.ts";
+import { type Emit, emitsOf } from "../../src/build/request.ts";
 import type { Bench } from "../race.ts";
 import { heading, quantile, row } from "../report.ts";
 import { installedSubjects, type Subject } from "./bare-tools.ts";
@@ -39,10 +39,12 @@ const SHARES: Readonly<Record<string, readonly string[]>> = {
 };
 
 /** Whatever else a language emits takes the same way through Kiln as one of these. */
-function isWorthALargeRow({ language }: Subject, emit: Emit): boolean {
-  if (language.id === "mc") return emit !== "asm";
-  return !isCompiled(emit) || emit === (language.dialect ? "object" : "executable");
-}
+const LARGE_EMITS: Readonly<Record<string, readonly Emit[]>> = {
+  mc: ["ir", "object", "executable", "json", "c", "python"],
+  bgn: ["executable", "cpp", "typescript"],
+  go: ["executable"],
+  rust: ["executable"],
+};
 
 function worksOf(attempts: Attempts, subjects: readonly Subject[]): Work[] {
   const works: Work[] = [];
@@ -59,7 +61,7 @@ function worksOf(attempts: Attempts, subjects: readonly Subject[]): Work[] {
       for (const through of ["http", "judge0", "piston", "explorer", "cli"] as const)
         if (id !== "bgn") offer(through, "run", () => attempts.running(through, subject, count));
       for (const emit of emitsOf(subject.language)) {
-        if (size === "large" && !isWorthALargeRow(subject, emit)) continue;
+        if (size === "large" && !(LARGE_EMITS[id] ?? ["object"]).includes(emit)) continue;
         for (const through of ["http", "cli"] as const)
           offer(through, emit, () => attempts.compiling(through, subject, emit, count));
       }

@@ -33,8 +33,8 @@ export interface Measured extends Samples {
   readonly node: number[];
 }
 
-const ROUNDS = { least: 3, most: 40, budgetMs: 600 };
-const WARM_UP_MS = { usual: 300, compiler: 1500 };
+const ROUNDS = { least: 3, most: 40, budgetMs: 450 };
+const WARM_UP_MS = { usual: 250, compiler: 1500 };
 const PAUSE_MS = 10;
 
 export function chosenBy({ filter }: Bench, name: string): boolean {
