@@ -2,10 +2,10 @@
 
 const RUSTC = `exec "$TOOL" --edition 2021 --crate-name main -C opt-level=$OPTIMIZE -C codegen-units=1`;
 
-/** Rust's own LLD links a static program in a third of the time that `ld.bfd` takes. */
+/** Rust's own LLD links a static program in a third of the time that `ld.bfd` takes. Threads slow it. */
 export const RUST_BUILD = `set --
   for lld in "\${TOOL%/bin/*}"/lib/rustlib/*/bin/gcc-ld/ld.lld; do
-    [ ! -x "$lld" ] || set -- -C link-arg=-fuse-ld=lld -C "link-arg=-B\${lld%/*}"
+    [ ! -x "$lld" ] || set -- -C 'link-args=-fuse-ld=lld -Wl,--threads=1' -C "link-arg=-B\${lld%/*}"
   done
   ${RUSTC} "$@" -C linker=gcc -C target-feature=+crt-static -C strip=symbols -o "$OUT" "$MAIN"`;
 
