@@ -215,30 +215,26 @@ async function withPeakMiB<T>(pid: number, work: Promise<T>): Promise<[T, number
   return [await work.finally(() => clearInterval(timer)), peak];
 }
 
-/** It has a server of its own, so nothing has been precompiled or started for this work. */
+/** Each row has a server of its own, so nothing has been precompiled or started for its work. */
 export async function benchSustained(bench: Bench): Promise<void> {
   const shown = ({ perSecond, times }: Measured): string =>
     `${perSecond.toPrecision(3)}/s, ${quantile(times, 0.5).toFixed(0)} ms (${quantile(times, 0.99).toFixed(0)})`;
-  const server = await startServer();
-  try {
-    for (const work of sustainedWork({ ...bench, url: server.url })) {
-      const tools = await loadTools(bench.folder, work, SECONDS);
-      const [kiln, peak] = await withPeakMiB(
-        server.process.pid as number,
-        loadKiln(server.url, work, SECONDS),
-      );
-      const ratio = kiln.perSecond / tools.perSecond;
-      row(
-        `${work.name}, ${CLIENTS} clients`,
-        work.against,
-        `${shown(kiln)}, ${peak.toFixed(0)} MiB`,
-        shown(tools),
-        ...(work.isTime
-          ? verdict(1 / ratio, "at most", work.target)
-          : verdict(ratio, "at least", work.target)),
-      );
-    }
-  } finally {
-    await server.remove();
+  for (const work of sustainedWork(bench)) {
+    const tools = await loadTools(bench.folder, work, SECONDS);
+    const server = await startServer();
+    const loaded = loadKiln(server.url, work, SECONDS);
+    const [kiln, peak] = await withPeakMiB(server.process.pid as number, loaded).finally(() =>
+      server.remove(),
+    );
+    const ratio = kiln.perSecond / tools.perSecond;
+    row(
+      `${work.name}, ${CLIENTS} clients`,
+      work.against,
+      `${shown(kiln)}, ${peak.toFixed(0)} MiB`,
+      shown(tools),
+      ...(work.isTime
+        ? verdict(1 / ratio, "at most", work.target)
+        : verdict(ratio, "at least", work.target)),
+    );
   }
 }
