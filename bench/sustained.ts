@@ -43,7 +43,7 @@ export interface Work {
   readonly next: () => Piece;
 }
 
-export function sustainedWork({ url, folder, llvm, random }: Bench): Work[] {
+function sustainedWork({ url, folder, llvm, random }: Bench): Work[] {
   const write = (name: string, content: string | Buffer): string => {
     writeFileSync(join(folder, name), content);
     return name;
@@ -148,7 +148,7 @@ export interface Measured {
 }
 
 /** The clock runs until the last answer has come. */
-export async function loadKiln(
+async function loadKiln(
   url: string,
   { next, atLeast = 0 }: Work,
   seconds: number,
@@ -175,7 +175,7 @@ export async function loadKiln(
 }
 
 /** Only the commands are timed, so making their files and waiting for Node cost the baseline nothing. */
-export async function loadTools(
+async function loadTools(
   folder: string,
   { next, atLeast = 0 }: Work,
   seconds: number,

@@ -27,7 +27,7 @@ export type Runner = "http" | "judge0" | "piston" | "explorer" | "cli";
 
 const KILN_COMMAND = `KILN_URL= KILN_DATA_DIR=$PWD/wide-cli ${process.execPath} ${KILN}`;
 
-export const JUDGE0_IDS: Readonly<Record<string, number>> = {
+const JUDGE0_IDS: Readonly<Record<string, number>> = {
   mc: 1001,
   llvm: 1002,
   c: 75,
@@ -43,7 +43,7 @@ export const JUDGE0_IDS: Readonly<Record<string, number>> = {
 };
 
 /** Where they differ from Kiln's. Piston's `c` and `c++` are GCC's. */
-export const PISTON_NAMES: Readonly<Record<string, string>> = { "c-gcc": "c", "cpp-gcc": "c++" };
+const PISTON_NAMES: Readonly<Record<string, string>> = { "c-gcc": "c", "cpp-gcc": "c++" };
 
 export function post(path: string, body: object, headers = ""): Buffer {
   const type = `application/json\r\naccept: application/json${headers}`;

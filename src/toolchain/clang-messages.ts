@@ -102,8 +102,12 @@ function split(log: string): Message[] {
   return messages;
 }
 
-/** clang counts columns in bytes. */
-function inCodePoints(content: Uint8Array | undefined, line: number, column: number): number {
+/** For a column that counts bytes, as clang's do. */
+export function inCodePoints(
+  content: Uint8Array | undefined,
+  line: number,
+  column: number,
+): number {
   if (!content || column <= 1) return 1;
   let start = 0;
   for (let row = 1; row < line; row++) {

@@ -84,8 +84,14 @@ const TABLE: readonly Language[] = [
 print(sys.version.split()[0], tool, os.path.dirname(os.path.dirname(os.__file__)), sep="\\n")'`,
     check: `LD_LIBRARY_PATH=\${TOOL%/bin/*}/lib exec "$TOOL" -I -S -W ignore -c 'import sys
 for name in sys.argv[1:]:
-    try: compile(open(name, "rb").read(), name, "exec")
-    except SyntaxError as e: sys.exit("%s:%d:%d: %s\\n    %s" % (name, e.lineno or 1, e.offset or 1, e.msg, (e.text or "").strip()))' "$@"`,
+    source = open(name, "rb").read()
+    try: compile(source, name, "exec")
+    except SyntaxError as e:
+        # Only for text, with no file to look at, does Python count columns in characters.
+        try: compile(source.decode("utf-8-sig"), "", "exec")
+        except SyntaxError as exact: e = exact
+        except ValueError: pass
+        sys.exit("%s:%d:%d: %s\\n    %s" % (name, e.lineno or 1, e.offset or 1, e.msg, (e.text or "").strip()))' "$@"`,
     run: `LD_LIBRARY_PATH=\${TOOL%/bin/*}/lib PYTHONHASHSEED=0 OMP_NUM_THREADS=1 exec "$TOOL" -s -B "$PROGRAM/$MAIN" "$@"`,
     messages: /^(?<file>.+?):(?<line>\d+):(?<column>\d+): (?<message>.*)/gm,
     entry: /__name__\s*==\s*["']__main__/,
@@ -153,7 +159,7 @@ for name in sys.argv[1:]:
     prepare: GO_PREPARE,
     build: GO_BUILD,
     asm: GO_ASSEMBLY,
-    messages: /^(?:\.\/)?(?<file>\S.*?):(?<line>\d+):(?<column>\d+): (?<message>.*)/gm,
+    messages: /^(?:\.\/)?(?<file>\S.*?):(?<line>\d+):(?<byte>\d+): (?<message>.*)/gm,
     outOfMemory: /^fatal error: (runtime: )?out of memory/m,
     // Left alone, the collector lets the heap grow to twice what is in use.
     environment: "export GOMAXPROCS=2 GOMEMLIMIT=$((MEMORY_MIB * 9 / 10))MiB",

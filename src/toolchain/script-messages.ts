@@ -3,7 +3,7 @@
 import { type Diagnostic, MAX_DIAGNOSTICS, mostImportant } from "../compiler/source/diagnostic.ts";
 import { printable } from "../compiler/source/excerpt.ts";
 import type { InputFile } from "../sandbox/staging.ts";
-import { clangDiagnostics } from "./clang-messages.ts";
+import { clangDiagnostics, inCodePoints } from "./clang-messages.ts";
 import type { Language } from "./languages.ts";
 
 const MAX = { log: 256 * 1024, line: 400, rendered: 4000 };
@@ -22,18 +22,26 @@ export function scriptDiagnostics(
   const matches = [...text.matchAll(messages)].slice(0, 10 * MAX_DIAGNOSTICS);
   return mostImportant(
     matches.map(({ groups = {}, index, 0: heading }, at): Diagnostic => {
-      const isOwn = files.some(({ name }) => name === groups.file);
-      const position = (digits: string | undefined): number => (isOwn && Number(digits)) || 1;
+      const own = files.find(({ name }) => name === groups.file);
+      const position = (digits: string | undefined): number => (own && Number(digits)) || 1;
       const passage = text.slice(index, matches[at + 1]?.index).replace(SUMMARY, "");
       return {
         severity: groups.severity === "warning" ? "warning" : "error",
         code: id,
         message: groups.message ?? heading,
-        file: (isOwn ? groups.file : files[0]?.name) ?? "",
+        file: (own ?? files[0])?.name ?? "",
         line: position(groups.line),
-        column: position(groups.column),
+        column: groups.byte
+          ? inCodePoints(own?.content, position(groups.line), position(groups.byte))
+          : position(groups.column ?? columnOfCaret(passage)),
         rendered: printable(passage.slice(0, MAX.rendered).trimEnd()),
       };
     }),
   );
+}
+
+/** For a tool that only quotes the line, with a caret beneath it. */
+function columnOfCaret(passage: string): string | undefined {
+  const [, quoted, indent] = /^(.*)\r?\n([ \t]*)\^/m.exec(passage) ?? [];
+  return quoted && String(Array.from(quoted.slice(0, indent?.length)).length + 1);
 }

@@ -99,6 +99,18 @@ describe.each(Object.entries(PROGRAMS))("%s", (language, { doubles, wrong, crash
   });
 });
 
+test.for([
+  ["a.py", 's = "é窯🔥"; x = $'],
+  ["a.js", '\ts = "é窯🔥"; x = )'],
+  ["a.java", '\tclass a { String s = "é窯🔥"; int x = )'],
+  ["a.rs", 'fn main() { let s = "é窯🔥"; let x = $'],
+  ["a.go", 'package main; var s = "é窯🔥"; var x = )'],
+])("a column in %s counts code points", async ([name, line], { skip }) => {
+  skip(!(await isInstalled(BUILT_IN.ofFile(name)?.id ?? "")), "its language is not installed");
+  const { diagnostics } = await run({ [name]: `${line}${name === "a.rs" ? " }" : ""}\n` });
+  expect(diagnostics[0]).toMatchObject({ line: 1, column: Array.from(line).length });
+});
+
 test("a runtime sees nothing of the home that it is installed in", async ({ skip }) => {
   skip(!(await isInstalled("python")), "python is not installed");
   const { paths } = await installationOf(BUILT_IN.get("python") as Language);

@@ -21,7 +21,7 @@ type Read = (body: Body, type: Type, site: Site) => Expression;
 type Write = (body: Body, type: Type, code: Expression, site: Site) => void;
 
 /** How many elements that take no input one decode may have. */
-export const MAX_IDLE_ELEMENTS = 2 ** 16;
+const MAX_IDLE_ELEMENTS = 2 ** 16;
 
 const ZERO = exactly(0n);
 const number = (value: number): Expression => exactly(BigInt(value));

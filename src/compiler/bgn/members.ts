@@ -13,7 +13,7 @@ interface Reached {
 }
 
 /** The struct of a format or of one of its arms: in `object`, or else in the body's own format. */
-export function reachShape(body: Body, shape: Shape, object?: Value): Reached {
+function reachShape(body: Body, shape: Shape, object?: Value): Reached {
   const open = object ? undefined : body.openShapes.get(shape);
   if (open) return { tests: [], code: open };
   // A decoder that builds its value from locals has no struct to give.

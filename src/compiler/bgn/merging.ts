@@ -17,7 +17,7 @@ import { exact, NO_VALUE, value } from "./values.ts";
 export type Outcome = Staged<Value | null>;
 
 /** Brings arms to one IR type. For integers that is the cheapest which holds them all. */
-export function unify(
+function unify(
   body: Body,
   outcomes: readonly Outcome[],
   type: Type,

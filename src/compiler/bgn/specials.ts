@@ -27,7 +27,7 @@ const NAMES = [
   "bit_order",
 ];
 
-export function bytesLeft(): ir.Expression {
+function bytesLeft(): ir.Expression {
   return arithmetic(">>", c.call(runtime.bitsLeft), exactly(3n));
 }
 

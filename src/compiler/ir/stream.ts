@@ -23,7 +23,7 @@ const FIELDS = {
   largest: SIZE,
 };
 
-export const STREAM_STRUCT: ir.Struct = {
+const STREAM_STRUCT: ir.Struct = {
   kind: "Struct",
   ...NOWHERE,
   name: "Stream",

@@ -82,7 +82,7 @@ export function pathOf(folder: string | undefined, name: string): string {
 }
 
 /** Just past the string that opens at `start`. */
-export function endOfString(text: string, start: number): number {
+function endOfString(text: string, start: number): number {
   let at = start + 1;
   for (; at < text.length && text[at] !== '"'; at++) if (text[at] === "\\") at++;
   return at + 1;

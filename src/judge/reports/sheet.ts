@@ -22,7 +22,7 @@ export function inWords(verdict: Verdict): string {
   return verdict.replace("_", " ");
 }
 
-export function points(score: number): string {
+function points(score: number): string {
   return `${Math.round(score * 100) / 100}`;
 }
 

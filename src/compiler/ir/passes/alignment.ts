@@ -10,7 +10,7 @@ const ANYWHERE = 0xff;
 
 type Body = readonly ir.Statement[];
 
-export function advance(mask: number, bits: number): number {
+function advance(mask: number, bits: number): number {
   const by = bits % 8;
   return ((mask << by) | (mask >> (8 - by))) & 0xff;
 }

@@ -15,7 +15,7 @@ import { pack } from "./pack.ts";
 import { reachable, tidy } from "./tidy.ts";
 
 /** Deep enough for real data, and within Python's default limit. */
-export const MAX_RECURSION = 256;
+const MAX_RECURSION = 256;
 /** A longer chain of calls counts toward that limit, even with no recursion. */
 const MAX_UNCOUNTED = 128;
 

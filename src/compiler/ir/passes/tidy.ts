@@ -183,7 +183,7 @@ export function tidy(
   for (const [declared, usage] of usages) record(declared, usage);
 }
 
-export function callsItself(declared: ir.FunctionDeclaration): boolean {
+function callsItself(declared: ir.FunctionDeclaration): boolean {
   let found = false;
   eachStatement(declared.statements ?? [], (node) => {
     found ||= callOf(node)?.callee === declared;
