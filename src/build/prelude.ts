@@ -2,7 +2,7 @@
 //
 // Invariant: the source means what it would without this. The prelude holds only headers that the
 // source's own first lines name, it is built with the same flags, and the source is compiled unchanged.
-// The standard says that neither the order of its headers nor including one again has any effect.
+// Including a standard header again has no effect, and nor has their order, but for BORROWING.
 
 import { type SharedFile, share } from "../sandbox/staging.ts";
 import { OUTPUT } from "../toolchain/tools.ts";
@@ -21,6 +21,12 @@ const PIECE =
 
 /** Most of the time goes to these, and most sources name some. The first makes the others needless. */
 const [EVERYTHING, COSTLY] = ["bits/stdc++.h", ["iostream", "vector"]];
+/**
+ * In C++ these make global those overloads of `std::abs` and the like that are declared by then, so
+ * it matters which headers come before them. The costly ones declare none. With flags such as
+ * -mavx2, <random> includes <stdlib.h>.
+ */
+const BORROWING = ["math.h", "stdlib.h", "random"];
 /** How often a set of headers must come up, as precompiling costs more than a compile. */
 const WORTH_IT = { alone: 2, overCostly: 4 };
 
@@ -51,12 +57,17 @@ export function leadingIncludes(source: Buffer): { header: string; line: number 
 /** A class names many different sets of headers, which have the costly ones in common. */
 function choose(
   named: readonly string[],
+  isCpp: boolean,
   hasComeUp: (headers: string[], times: number) => boolean,
 ): string[] {
-  const all = [...new Set(named)].sort();
+  const distinct = [...new Set(named)];
+  const fixedFrom = distinct.findIndex((header) => isCpp && BORROWING.includes(header));
+  const movable = distinct.slice(0, fixedFrom < 0 ? undefined : fixedFrom).sort();
+  const all = [...movable, ...distinct.slice(movable.length)];
   if (all.length === 1) return all;
-  if (all.includes(EVERYTHING)) return [EVERYTHING];
-  const costly = all.filter((header) => COSTLY.includes(header));
+  if (movable.includes(EVERYTHING)) return [EVERYTHING];
+  // A costly one alone would leave most of the work undone.
+  const costly = all.includes(EVERYTHING) ? [] : COSTLY.filter((header) => all.includes(header));
   if (costly.length === 0 || costly.length === all.length)
     return hasComeUp(all, WORTH_IT.alone) ? all : [];
   if (hasComeUp(all, WORTH_IT.overCostly)) return all;
@@ -74,7 +85,7 @@ export async function preludeFor(
   // With -I, a header of the request could stand in for a standard one.
   if (includes.length === 0 || args.some((word) => word.startsWith("-I"))) return undefined;
   const named = includes.map(({ header }) => header);
-  const chosen = choose(named, (headers, times) =>
+  const chosen = choose(named, args.at(-1) === "c++", (headers, times) =>
     steps.hasComeUp(["prelude", headers, args], times),
   );
   if (chosen.length === 0) return undefined;

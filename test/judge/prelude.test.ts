@@ -75,6 +75,21 @@ test("sources that name different headers share a prelude, and get no header tha
   expect(result.diagnostics[0]?.message).toMatch(/named 'set' in namespace/);
 });
 
+test.each([
+  ["valarray math.h", "::sqrt(std::valarray<double>());", "accepted"],
+  ["math.h complex", "::abs(std::complex<double>());", "compile_error"],
+  ["valarray stdlib.h", "::abs(std::valarray<int>());", "accepted"],
+  ["stdlib.h bits/stdc++.h", "::abs(std::complex<double>());", "compile_error"],
+])("the order of %s counts, however often they have come up", async (headers, body, verdict) => {
+  const includes = headers.replace(/(\S+) ?/g, "#include <$1>\n");
+  for (const time of [1, 2]) {
+    calls.length = 0;
+    const result = await run({ "main.cpp": `${includes}int main() { ${body} } // ${time}` });
+    expect(result.verdict).toBe(verdict);
+  }
+  expect(calls.some((args) => args.includes("-include-pch"))).toBe(true);
+});
+
 test("flags are part of what a prelude means", async () => {
   const files = { "a.c": "#include <assert.h>\nint main() { assert(0); }" };
   expect([(await run(files)).verdict, (await run(files, { flags: ["-DNDEBUG"] })).verdict]).toEqual(
