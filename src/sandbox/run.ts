@@ -124,13 +124,14 @@ export class Run {
       }
       const wallMs = Math.round(performance.now() - start);
       const [stderr = NOTHING, stdout = NOTHING] = output;
-      const kept = scratch?.takeAll(keep ?? "", SCRATCH_MIB * 2 ** 20) ?? [];
+      const kept = scratch ? scratch.takeAll(keep ?? "", SCRATCH_MIB * 2 ** 20) : [];
+      if (!kept) this.#exceeded ??= "file";
       const result = {
         ...this.#conclude(parseReport(report, stderr)),
         stdout,
         stderr,
         wallMs,
-        kept,
+        kept: kept ?? [],
       };
       if (streams === "apart") return result;
       // Even when they are merged, a program that opens /dev/stderr reaches the second pipe.

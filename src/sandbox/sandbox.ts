@@ -137,9 +137,9 @@ export class Sandbox {
     return this.#scratch?.take(name);
   }
 
-  /** Reads the regular files beneath a folder that the command left there. */
-  takeAll(folder: string): InputFile[] {
-    return this.#scratch?.takeAll(folder, this.#spec.limits.scratchMiB * 2 ** 20) ?? [];
+  /** Reads the regular files beneath a folder that the command left there, if they are within its limits. */
+  takeAll(folder: string): InputFile[] | undefined {
+    return this.#scratch?.takeAll(folder, this.#spec.limits.scratchMiB * 2 ** 20);
   }
 
   close(): Promise<void> {

@@ -8,7 +8,9 @@ import { join } from "node:path";
 import { SCRATCH } from "./policy.ts";
 import type { InputFile } from "./staging.ts";
 
-const { O_RDONLY, O_DIRECTORY, O_NOFOLLOW, O_NONBLOCK } = fs.constants;
+const { O_RDONLY, O_DIRECTORY, O_NOFOLLOW, O_NONBLOCK, S_IRUSR, S_IXUSR } = fs.constants;
+/** With the folders that it is later put in, a path must stay within the kernel's 4096. */
+const MAX_PATH_BYTES = 2048;
 
 export class Scratch {
   readonly #folder: number;
@@ -41,21 +43,29 @@ export class Scratch {
     }
   }
 
-  /** Every process of the sandbox must have ended, so that no folder can become a link meanwhile. */
-  takeAll(folder: string, maxBytes: number): InputFile[] {
+  /**
+   * Gives nothing if the files are too much or lie too deep. Every process of the sandbox must have
+   * ended, so that nothing can become a link meanwhile.
+   */
+  takeAll(folder: string, maxBytes: number): InputFile[] | undefined {
     const files: InputFile[] = [];
     let room = maxBytes;
-    const visit = (path: string, name: string): void => {
+    const fits = (path: string, name: string): boolean => {
+      if (Buffer.byteLength(name) > MAX_PATH_BYTES) return false;
       const stats = fs.lstatSync(path, { throwIfNoEntry: false });
       // Sparse files and hard links can make this far more than the folder holds.
       room -= Math.max(stats?.size ?? 0, 4096);
-      if (room < 0) return;
-      if (stats?.isFile()) files.push({ name, content: fs.readFileSync(path) });
-      if (!stats?.isDirectory()) return;
-      for (const each of fs.readdirSync(path).sort()) visit(`${path}/${each}`, join(name, each));
+      if (room < 0) return false;
+      if (!stats?.isFile() && !stats?.isDirectory()) return true;
+      const needed = stats.isFile() ? S_IRUSR : S_IRUSR | S_IXUSR;
+      if ((stats.mode & needed) !== needed) fs.chmodSync(path, needed);
+      if (stats.isFile()) files.push({ name, content: fs.readFileSync(path) });
+      const entries = stats.isFile() ? [] : fs.readdirSync(path).sort();
+      return entries.every((each) => fits(`${path}/${each}`, join(name, each)));
     };
-    visit(this.#path(folder), "");
-    return files;
+    // Modes bind the host too, unless it is root.
+    if (!(fs.fstatSync(this.#folder).mode & S_IXUSR)) fs.fchmodSync(this.#folder, S_IXUSR);
+    return fits(this.#path(folder), "") ? files : undefined;
   }
 
   close(): void {

@@ -181,9 +181,13 @@ export class Tools {
       let outcome = await sandbox.turn({ ...turn, files, input });
       if (piped && outcome.kind === "waiting")
         outcome = await sandbox.turn({ ...turn, input: piped });
-      return interpret(outcome, time, () =>
-        makesFolder ? serialize(sandbox.takeAll("output")) : sandbox.take("output"),
-      );
+      const result = interpret(outcome, time, () => {
+        if (!makesFolder) return sandbox.take("output");
+        const made = sandbox.takeAll("output");
+        return made && serialize(made);
+      });
+      const isTooMuch = makesFolder && result.kind === "succeeded" && !result.output;
+      return isTooMuch ? { kind: "stopped", cause: "file", time, log: result.log } : result;
     };
     return this.slots(() => {
       signal?.throwIfAborted();

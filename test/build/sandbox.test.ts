@@ -1,7 +1,7 @@
 // One test for each promise of the sandbox, under the very policy that clang and the linkers get.
 
 import { once } from "node:events";
-import { chmodSync, readFileSync, readlinkSync, writeFileSync } from "node:fs";
+import { chmodSync, readFileSync, readlinkSync, rmSync, writeFileSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test, vi } from "vitest";
@@ -112,6 +112,12 @@ test("only the toolchain and the job's own files are there, and only the scratch
 });
 
 describe("limits", () => {
+  test("a folder that is too deep to take is past the limit", async () => {
+    const folder = `/tmp/output${`/${"d".repeat(200)}`.repeat(22)}`;
+    const shell = { identity: "plain", paths: [], tool: "", version: "" };
+    const result = await tools.script(shell, `mkdir -p ${folder}`, [], { makesFolder: true });
+    expect(result).toMatchObject({ kind: "stopped", cause: "file" });
+  });
   test("the scratch folder is capped", async () => expect(await probe("fill")).toBe("500"));
   test("memory is capped", async () =>
     expect([await probe("reserve", "100"), await probe("reserve", "5000")]).toEqual([
@@ -127,7 +133,7 @@ describe("limits", () => {
   });
 
   test.each([
-    ["spin", /cpu|wall/],
+    ["spin", /cpu/],
     ["sleep", /wall/],
     ["shout", /log/],
   ])("a tool that goes on to %s is stopped", async (task, cause) => {
@@ -172,6 +178,16 @@ test("a launcher that is killed while it is idle fails no job", async () => {
   for (const { pid } of launchers) process.kill(pid, "SIGKILL");
   expect(await probe("list", "/src")).toBe("mine");
 });
+
+test("a launcher whose filter is cleaned away while it is idle fails no job", async () => {
+  await probe("list", "/src");
+  const filters = descendantsOf(process.pid).flatMap(
+    ({ command }) => /--ro-bind (\S+) \/kiln /.exec(command)?.[1].concat("/filter") ?? [],
+  );
+  expect(filters).not.toEqual([]);
+  for (const path of filters) rmSync(path, { force: true });
+  expect(await probe("list", "/src")).toBe("mine");
+}, 20_000);
 
 test("a job cannot reach the files of another", async () => {
   await artifact({ "one.c": "int one;", "private.h": SECRET });
