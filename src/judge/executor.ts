@@ -264,7 +264,7 @@ function causeOf(
       ? ["runtime_error", "it wrote to a file, which this problem does not allow"]
       : [
           "output_limit",
-          `it wrote more than ${fileLimitOf(invocation)} KiB to a file, or ${SCRATCH_MIB} MiB to all`,
+          `it wrote more than ${fileLimitOf(invocation)} KiB to a file, or ${SCRATCH_MIB} MiB to all, or left too many files`,
         ];
   }
   if (cpuMs > cpuLimitOf(invocation) || exceeded === "cpu")

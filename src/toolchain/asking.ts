@@ -2,7 +2,7 @@
 //
 // Invariant: a kept answer is what the script would say now. So one is kept only if the command that
 // the script asks is itself the tool. Behind a shim, such as pyenv's or rustup's, the tool can
-// change with no sign that Kiln could see.
+// change with no sign that Kiln could see, and an operator's script may look at anything.
 
 import { execFile } from "node:child_process";
 import { existsSync, realpathSync, statSync } from "node:fs";
@@ -21,10 +21,10 @@ export function keepAnswersIn(cache: Cache): void {
 }
 
 /** The script's lines: the version, the tool, and the paths that it needs. Blank if it fails. */
-export async function ask({ find = "", toolName }: Language): Promise<string[]> {
+export async function ask({ find = "", toolName, isOperators }: Language): Promise<string[]> {
   const command = find.split(/[^\w+.-]+/).find((word) => word.startsWith(toolName));
   const program = command === undefined ? undefined : onPath(command);
-  const key = program === undefined ? undefined : keyFor(find, program);
+  const key = program === undefined || isOperators ? undefined : keyFor(find, program);
   const known = key === undefined ? undefined : (answers?.record(key) as string[] | undefined);
   if (known) return known;
 

@@ -22,7 +22,14 @@ export function withLanguageFile(builtIn: readonly Language[], file: string): La
     if (!/^[a-z][a-z\d+_-]{0,39}$/.test(id))
       entries.refuse(id, "is no id; use lower-case letters, digits and -");
     const changes = readEntry(entries.section(id));
-    const language = { id, title: id, toolName: id, ...table.get(id), ...changes } as Language;
+    const language = {
+      id,
+      title: id,
+      toolName: id,
+      ...table.get(id),
+      ...changes,
+      isOperators: true,
+    } as Language;
     const isComplete =
       language.extensions?.length && language.find && (language.build || language.run);
     if (!language.dialect && language.id !== "bgn" && !isComplete)

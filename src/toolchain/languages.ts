@@ -16,6 +16,8 @@ export interface Language {
   readonly dialect?: Dialect;
   /** Prints the version, the path of the tool, and then whatever else the sandbox must see. */
   readonly find?: string | undefined;
+  /** It was added or changed by KILN_LANGUAGES. */
+  readonly isOperators?: boolean;
   /** Runs once for each installation, and fills a folder that every build may read. */
   readonly prepare?: string | undefined;
   /** Makes a native executable or, if there is a `run` script, a folder. */
