@@ -4,7 +4,7 @@ import type { FastifyReply, FastifyRequest } from "fastify";
 import { type BuildOptions, resolveRequest } from "../build/request.ts";
 import type { BuildOutcome, Needs, Obstacle, Outcome } from "../jobs/contract.ts";
 import type { Status } from "../jobs/job-queue.ts";
-import type { Asker } from "../jobs/service.ts";
+import { type Asker, outlivesRequest } from "../jobs/service.ts";
 import type { Task } from "../jobs/tasks.ts";
 import type { Answer, AskedBuild, AskedTask, Queued, Receipt, Ticket } from "../jobs/tickets.ts";
 import type { InputFile } from "../sandbox/staging.ts";
@@ -64,10 +64,6 @@ async function outcomeOf(
   if (status.state === "cancelled") throw new HttpError(409, "the job was cancelled");
   if (status.state !== "done") throw new Error(`the job ${ticket.id} ended as ${status.state}`);
   return status.outcome;
-}
-
-function outlivesRequest({ sent, callbackUrl }: Asker): boolean {
-  return sent !== undefined || callbackUrl !== undefined;
 }
 
 /** Queues a task. Its id is the request's, unless one request makes several. */

@@ -30,6 +30,11 @@ export interface Asker {
   readonly callbackUrl?: string | undefined;
 }
 
+/** Such a job is wanted even if its client leaves, and has a ticket of its own. */
+export function outlivesRequest({ sent, callbackUrl }: Asker): boolean {
+  return sent !== undefined || callbackUrl !== undefined;
+}
+
 export interface Parts {
   readonly queue: JobQueue;
   readonly roster: Roster;
@@ -61,7 +66,7 @@ export class Service {
   }
 
   async fromCache(asker: Asker, request: BuildRequest): Promise<Answer | undefined> {
-    const mayShareReceipt = asker.sent === undefined && asker.callbackUrl === undefined;
+    const mayShareReceipt = !outlivesRequest(asker);
     const repeat = mayShareReceipt ? this.#recent.repeat(asker.owner, request.digest) : undefined;
     const hit = repeat ?? (await this.#lookUp(asker, request));
     if (hit && !repeat && mayShareReceipt) this.#recent.add(request.digest, hit);

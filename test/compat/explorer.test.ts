@@ -1,5 +1,4 @@
 import { existsSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { join } from "node:path";
 import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
@@ -7,6 +6,7 @@ import { compilerOptionsOf } from "../../src/api/compat/command-line.ts";
 import { NATIVE } from "../../src/toolchain/targets.ts";
 import { client } from "../support/http.ts";
 import { run, type Server, startServer, temporaryFolder } from "../support/kiln.ts";
+import { installedTool } from "../support/tools.ts";
 
 let server: Server;
 let api: ReturnType<typeof client>;
@@ -399,10 +399,7 @@ test.each([
 });
 
 test("the command-line client cexpl lists, compiles and runs", async ({ skip }) => {
-  const cexpl = join(
-    process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"),
-    "kiln/cexpl/bin/cexpl",
-  );
+  const cexpl = installedTool("cexpl/bin/cexpl");
   if (!existsSync(cexpl))
     return skip("cexpl is missing; scripts/install-tools.sh cexpl installs it");
   const call = (...args: string[]) => run(cexpl, ["--host", server.url, ...args]);

@@ -5,7 +5,6 @@ import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import { homedir } from "node:os";
 import { join } from "node:path";
 import { json as readJson } from "node:stream/consumers";
 import fc from "fast-check";
@@ -13,11 +12,9 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { base64, bash, ID, judge0, zipOf } from "../support/judge0.ts";
 import { writeTree } from "../support/judging.ts";
 import { environment, KILN, run as runCommand, startServer } from "../support/kiln.ts";
+import { installedTool } from "../support/tools.ts";
 
-const PYTHON = join(
-  process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"),
-  "kiln/judge0-sdk/bin/python",
-);
+const PYTHON = installedTool("judge0-sdk/bin/python");
 if (!existsSync(PYTHON))
   console.warn(
     "Judge0's Python SDK is missing, so its test is skipped. scripts/install-tools.sh judge0-sdk installs it, and needs Python.",

@@ -5,6 +5,7 @@ import { copyFileSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { type Env, ROOT, run, temporaryFolder } from "../support/kiln.ts";
+import { installedTool } from "../support/tools.ts";
 
 export interface Service {
   readonly build?: { target: string };
@@ -17,9 +18,8 @@ export interface Service {
 
 export type Services = Record<"api" | "worker" | "redis" | "store", Service>;
 
-const cache = process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache");
 const CANDIDATES: [string, ...string[]][] = [
-  [join(cache, "kiln/compose/bin/docker-compose")],
+  [installedTool("compose/bin/docker-compose")],
   ["docker", "compose"],
 ];
 export const COMPOSE = CANDIDATES.find(

@@ -4,16 +4,13 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, existsSync, openSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
-import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { S3Store } from "../../src/store/s3.ts";
 import { type Env, environment, KILN, run, temporaryFolder } from "./kiln.ts";
+import { installedTool } from "./tools.ts";
 
-const installed = join(
-  process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"),
-  "kiln/seaweedfs/bin",
-);
+const installed = installedTool("seaweedfs/bin");
 export const WEED = [installed, ...(process.env.PATH ?? "").split(delimiter)]
   .map((folder) => join(folder, "weed"))
   .find(existsSync);

@@ -2,18 +2,18 @@
 
 import { execFile, spawnSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { join } from "node:path";
 import { compileFormats, renderDiagnostics, type SourceText } from "../../src/compiler/index.ts";
 import { findToolchain } from "../../src/toolchain/discover.ts";
 import { temporaryFolder } from "./kiln.ts";
+import { installedTool } from "./tools.ts";
 
 export const EXTENSIONS = { c: "c", cpp: "cpp", zig: "zig", typescript: "mts", python: "py" };
 export type Target = keyof typeof EXTENSIONS;
 
 const BIN = join(import.meta.dirname, "../../node_modules/.bin");
 const { llvm } = findToolchain(process.env.KILN_LLVM_DIR);
-const installed = join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "kiln/zig/bin/zig");
+const installed = installedTool("zig/bin/zig");
 export const ZIG = [installed, "zig"].find((path) =>
   String(spawnSync(path, ["version"]).stdout).startsWith("0.15"),
 );
