@@ -90,6 +90,14 @@ describe.skipIf(!CHROMIUM)("the Formats view", () => {
     await seen(field(other, "chunks[0].encoding.channels").locator(".value")).toBe("2");
   });
 
+  test("a byte's element stays that byte's when the rows are laid out anew", async () => {
+    const page = await open("formats");
+    const element = await byte(page, 17).elementHandle();
+    await page.setViewportSize({ width: 390, height: 820 });
+    await page.locator(".hex.columns-8").waitFor();
+    expect(await element?.getAttribute("data-at")).toBe("17");
+  });
+
   test("draws only what is in sight of 10 MB, and loads the fields of any byte", async () => {
     const count = 2 ** 17;
     const data = Buffer.alloc(80 * count);
@@ -104,8 +112,12 @@ describe.skipIf(!CHROMIUM)("the Formats view", () => {
     await seen(pane(page, "Bytes")).toContain("large.bin · 10.0 MiB · too large for a link");
 
     // Eight bytes to a row are more rows than a browser can lay out.
-    for (const width of [1360, 390]) {
+    for (const [width, columns] of [
+      [1360, 16],
+      [390, 8],
+    ]) {
       await page.setViewportSize({ width, height: 820 });
+      await page.locator(`.hex.columns-${columns}`).waitFor();
       await page.getByLabel("Hex view").press("Home");
       await byte(page, 0).waitFor();
       await page.getByLabel("Hex view").press("End");

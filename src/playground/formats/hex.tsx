@@ -52,12 +52,12 @@ export function HexView(props: Props): JSX.Element {
       });
       const column = (spell: (byte: number | undefined) => string): JSX.Element[] =>
         cells.map(({ at, byte, name }) => (
-          <span class={name} data-at={at}>
+          <span key={at} class={name} data-at={at}>
             {spell(byte)}
           </span>
         ));
       return (
-        <div class="line">
+        <div key={start} class="line">
           <span class="offset">{hexOf(start, bytes.length > 2 ** 24 ? 7 : 6)}</span>
           <span class="digits">{column((byte) => (byte === undefined ? "--" : hexOf(byte)))}</span>
           <span class="characters" aria-hidden="true">

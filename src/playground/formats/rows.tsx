@@ -10,6 +10,7 @@ const TALLEST = 15_000_000;
 
 interface Props {
   readonly count: number;
+  /** Rows need keys, or an element that is being clicked could come to stand for another row. */
   readonly draw: (first: number, end: number) => ComponentChildren;
   /** Each new one is brought into sight. */
   readonly target: { readonly row: number } | undefined;

@@ -59,6 +59,7 @@ export function FieldTree(props: Props): JSX.Element {
     );
     return (
       <div
+        key={path}
         role="treeitem"
         id={field === selected ? "selected-field" : undefined}
         class={["line", `tint-${field.tint}`, ...marks].join(" ")}
