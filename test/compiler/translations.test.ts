@@ -137,3 +137,13 @@ test("a language that cannot link refuses a call to another file", () => {
     { line: 2, message: expect.stringContaining("`other` is not defined in this file") },
   ]);
 });
+
+test("Python's limit on nesting counts indentation, and not the spaces of a string", () => {
+  const faultsOf = (text: string) =>
+    compile([{ name: "a.mc", text }], { output: BACKENDS.python }).diagnostics;
+  const nested = (depth: number) =>
+    `def f(x) ${"if x then ".repeat(depth)}1${" else 0".repeat(depth)}`;
+  expect(faultsOf(`prints("${" ".repeat(400)}")`)).toEqual([]);
+  expect(faultsOf(nested(96))).toEqual([]);
+  expect(faultsOf(nested(97))).toMatchObject([{ message: "this is nested too deeply for Python" }]);
+});

@@ -5,8 +5,10 @@ import { type Doc, flat } from "./doc.ts";
 
 const STRING = String.raw`"(?:[^"\\\n]|\\.)*"`;
 const STRINGS = new RegExp(STRING, "g");
+/** After an operand, `//` is Python's division. */
+const COMMENT = String.raw`(?:\/\/(?<=(?:^|[,;{}]) *..)|# ).*`;
 /** A word that is not a member, nor in a string or a comment; or a member of `rt`. */
-const WORDS = new RegExp(String.raw`${STRING}|(?:\/\/|# ).*|\brt\.\w+|\.\w+|\w+`, "g");
+const WORDS = new RegExp(String.raw`${STRING}|${COMMENT}|\brt\.\w+|\.\w+|\w+`, "gm");
 
 /** Whether an expression is a name, a call or the like, with no operator outside its brackets. */
 export function isDelimited(output: Doc): boolean {

@@ -57,7 +57,7 @@ function stem(type: ir.Type, cx: Cx): string {
 export function container(
   type: Extract<ir.Type, { element: ir.Type }>,
   suffix: string,
-  members: (cx: Cx) => string[],
+  members: () => string[],
   cx: Cx,
 ): string {
   const name = cx.topLevelName(`${stem(type.element, cx)}_${suffix}`);
@@ -65,7 +65,7 @@ export function container(
   cx.state.containers.add(name);
   cx.state.forwards.push(`typedef struct ${name} ${name};\n`);
   cx.state.pending.push(
-    `\nstruct ${name} {\n${members(cx)
+    `\nstruct ${name} {\n${members()
       .map((line) => `    ${line};\n`)
       .join("")}};\n`,
   );
@@ -76,10 +76,10 @@ export function container(
 function helper(name: string, signature: string, body: () => string[], cx: Cx): string {
   const { helpers, wanted } = cx.state;
   if (helpers.has(name)) return name;
-  helpers.set(name, `static ${signature.replace("NAME", name)};`);
+  helpers.set(name, `static ${signature};`);
   wanted.push(() => {
     const lines = body().map((line) => `    ${line}\n`);
-    helpers.set(`${name} body`, `static ${signature.replace("NAME", name)} {\n${lines.join("")}}`);
+    helpers.set(`${name} body`, `static ${signature} {\n${lines.join("")}}`);
   });
   return name;
 }
@@ -108,12 +108,8 @@ export function pusher(type: ir.ListType, cx: Cx): string {
     "}",
     "return &list->items[list->length++];",
   ];
-  return helper(
-    named(type, "push", cx),
-    `inline ${item}NAME(kiln_stream *io, ${spell(type, cx)} *list)`,
-    body,
-    cx,
-  );
+  const name = named(type, "push", cx);
+  return helper(name, `inline ${item}${name}(kiln_stream *io, ${spell(type, cx)} *list)`, body, cx);
 }
 
 /** Makes a shallow copy deep, in place. */
@@ -156,12 +152,9 @@ export function detacher(type: ir.Type, cx: Cx): string {
         return type.kind === "ArrayType" ? loop(String(type.length), type.element) : [];
     }
   };
-  return helper(
-    named(type, "detach", cx),
-    `bool NAME(kiln_stream *io, ${declare(type, "*value", cx)})`,
-    () => [...steps(), "return true;"],
-    cx,
-  );
+  const name = named(type, "detach", cx);
+  const signature = `bool ${name}(kiln_stream *io, ${declare(type, "*value", cx)})`;
+  return helper(name, signature, () => [...steps(), "return true;"], cx);
 }
 
 export function tagOf(union: ir.Union, variant: ir.Variant | null, cx: Cx): string {
@@ -184,7 +177,7 @@ export function zeroOf(type: ir.Type, cx: Cx): string {
 }
 
 export function zeroFunction(type: ir.Type, cx: Cx): string {
-  const name = spell(type, cx);
+  const spelt = spell(type, cx);
   const fill = (place: string, part: ir.Type): string[] =>
     part.kind !== "UnionType" && hasFixedBytes(part)
       ? [`${place} = ${flat(cx.emit(zero(part)))};`]
@@ -203,5 +196,7 @@ export function zeroFunction(type: ir.Type, cx: Cx): string {
       : inner.kind === "BytesType"
         ? String(inner.length)
         : "";
-  return `${helper(named(type, `zero${lengthIn(type)}`, cx), `${name} NAME(void)`, () => [`${name} value = {0};`, ...steps(), "return value;"], cx)}()`;
+  const name = named(type, `zero${lengthIn(type)}`, cx);
+  const body = (): string[] => [`${spelt} value = {0};`, ...steps(), "return value;"];
+  return `${helper(name, `${spelt} ${name}(void)`, body, cx)}()`;
 }

@@ -206,7 +206,7 @@ export const python = defineBackend({
         ...cx.lines(node.statements),
       ];
       const body = block(lines);
-      if (flat(body).includes(" ".repeat(2 * MAX_INDENTATION)))
+      if (flat(body).includes(`\n${"  ".repeat(MAX_INDENTATION)}`))
         cx.fail("this is nested too deeply for Python");
       return [cx.wrap("functionStart", node), body, cx.wrap("functionWrapper", node)];
     },
