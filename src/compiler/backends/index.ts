@@ -1,7 +1,7 @@
 // The back ends that write source text. Importing this loads them all, which MC to LLVM need not.
 
 import type { AnyBackend, FlagDeclaration } from "../codegen/backend.ts";
-import { flagsOf } from "../codegen/tiers.ts";
+import { flagsOf } from "../codegen/flags.ts";
 import { ascii } from "./ascii.ts";
 import { c } from "./c/index.ts";
 import { cpp } from "./cpp/index.ts";

@@ -191,9 +191,6 @@ export function misfit({ value: { type }, field, back }: ir.CheckFit): ir.Fail {
   return fail(field, message, back);
 }
 
-export const MIXED_PACKING = "the bit order changes inside a byte";
-export const TOO_LARGE = "the output would be too large";
-
 export function words(text: string): string[] {
   return text.trim().split(/\s+/);
 }

@@ -180,6 +180,24 @@ export function some(
   return Object.values(tree).some((child) => some(child, holds, entersDefinitions));
 }
 
+/** Visits every node that `some` would ask about. */
+export function each(
+  tree: unknown,
+  visit: (node: AnyNode) => void,
+  entersDefinitions = false,
+): void {
+  const goOn = (node: AnyNode): boolean => {
+    visit(node);
+    return false;
+  };
+  some(tree, goOn, entersDefinitions);
+}
+
+/** The type itself, or that of an array's innermost elements. */
+export function innermost(type: Type): Type {
+  return type.kind === "ArrayType" ? innermost(type.element) : type;
+}
+
 export function bare(node: Expression): Expression {
   return node.kind === "Parentheses" ? bare(node.inner) : node;
 }
@@ -197,6 +215,12 @@ export function isWildcard(node: Expression): boolean {
 
 export function isDefinition(node: Statement): node is Assign & { readonly target: Name } {
   return node.kind === "Assign" && node.operator.endsWith(":=") && node.target.kind === "Name";
+}
+
+/** The name of a field, or the one that `:=` or `::=` defines. */
+export function nameDeclaredBy(node: AnyNode): Name | null {
+  if (node.kind === "Field") return node.name;
+  return node.kind === "Assign" && isDefinition(node) ? node.target : null;
 }
 
 export function isAssertion(node: Statement): node is Binary {

@@ -38,8 +38,6 @@ import { lowerStatement } from "./statements.ts";
 import { BOOL, BYTE, isInteger, numberTypeNamed, shown, storageOf } from "./types.ts";
 import { NO_VALUE, place, value } from "./values.ts";
 
-export type { Staged };
-
 export interface Setting {
   readonly unit: Compilation;
   readonly instance: Instance;
@@ -121,9 +119,9 @@ export class Body extends Emitter {
     const nested = new Set<Order>();
     for (const statement of block) {
       if (orderSetBy(statement) || statement.kind === "Field") continue;
-      ast.some(statement, (node) => {
+      ast.each(statement, (node) => {
         const order = orderSetBy(node);
-        return order ? !nested.add(order.name) : false;
+        if (order) nested.add(order.name);
       });
     }
     for (const name of nested) {
@@ -170,8 +168,7 @@ export class Body extends Emitter {
     const [steps, result] = this.recover(
       () => lowerStatement(this, node, following, wantsValue),
       (fault) => {
-        const name =
-          node.kind === "Field" ? node.name : ast.isDefinition(node) ? node.target : null;
+        const name = ast.nameDeclaredBy(node);
         if (name) this.scope.define(name, { kind: "faulty", fault });
       },
     );

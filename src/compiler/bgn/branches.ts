@@ -3,8 +3,7 @@
 import * as c from "../ir/compose.ts";
 import { boundsOf } from "../ir/integers.ts";
 import type * as ir from "../ir/nodes.ts";
-import { callOf } from "../ir/passes/alignment.ts";
-import { eachStatement } from "../ir/passes/call-graph.ts";
+import { callOf, eachStatement } from "../ir/passes/call-graph.ts";
 import { STREAM, tracing } from "../ir/stream.ts";
 import { isAggregate, structType } from "../ir/types.ts";
 import type * as ast from "./ast.ts";

@@ -16,7 +16,7 @@ import type { Fn, Instance, Operand, Type, Value } from "./model.ts";
 import { isNamed, mutable, noteChange, withPlace } from "./places.ts";
 import { specialCall } from "./specials.ts";
 import { isAlike, shown, wireSizeOf } from "./types.ts";
-import { bool, NO_VALUE, untyped, value } from "./values.ts";
+import { bool, NO_VALUE, optionsOf, untyped, value } from "./values.ts";
 
 export type Argument = readonly [Value, Span];
 
@@ -194,8 +194,9 @@ function available(body: Body, node: ast.Call): Value {
     reject("type-mismatch", "expected a field", field);
   const wanted = typeNode && body.evaluate(typeNode);
   if (wanted && wanted.kind !== "type") reject("type-mismatch", "expected a type", typeNode);
-  const options = found.kind === "merged" ? found.options : [{ present: c.TRUE, value: found }];
-  const fitting = options.filter((option) => !wanted || isAlike(option.value.type, wanted.type));
+  const fitting = optionsOf(found).filter(
+    (option) => !wanted || isAlike(option.value.type, wanted.type),
+  );
   return bool(
     body.pure(
       c.logical(

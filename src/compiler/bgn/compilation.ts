@@ -6,11 +6,12 @@ import * as c from "../ir/compose.ts";
 import type * as ir from "../ir/nodes.ts";
 import { dependencyOrder } from "../ir/passes/dependency-order.ts";
 import { structureFormats } from "../ir/passes/structure.ts";
+import { MIXED_PACKING } from "../ir/stream.ts";
 import { structType } from "../ir/types.ts";
 import type { Span } from "../source/source-file.ts";
 import * as ast from "./ast.ts";
 import { Body } from "./body.ts";
-import { attempt, chainTooLong, defer, Fault, MAX_CHAIN } from "./fault.ts";
+import { attempt, chainTooLong, Fault, MAX_CHAIN } from "./fault.ts";
 import { declareCodec, instanceOf, lowerCodec, newInstance } from "./functions.ts";
 import { layOut } from "./layout.ts";
 import type {
@@ -174,10 +175,7 @@ export class Compilation {
         entry: entry?.struct ?? null,
       },
       (at) =>
-        this.report(
-          attempt(() => defer("mixed-packing", "the bit order changes inside a byte", at)),
-          scope,
-        ),
+        this.report(new Fault({ code: "mixed-packing", message: MIXED_PACKING, at }, true), scope),
     );
     program.functions.sort((a, b) => ROLE_ORDER.indexOf(a.role) - ROLE_ORDER.indexOf(b.role));
     return program;

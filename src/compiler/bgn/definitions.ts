@@ -4,7 +4,7 @@ import * as c from "../ir/compose.ts";
 import { hull, within } from "../ir/integers.ts";
 import type * as ir from "../ir/nodes.ts";
 import { joinWords, quote } from "../source/wording.ts";
-import type * as ast from "./ast.ts";
+import * as ast from "./ast.ts";
 import type { Compilation } from "./compilation.ts";
 import { attempt, defer, Fault, reject } from "./fault.ts";
 import type { Binding, EnumType, Fn, Format, NumberType, Operand, Type } from "./model.ts";
@@ -72,15 +72,11 @@ export function definesAnything(block: ast.Block): boolean {
 function definitionIn(
   statement: ast.Statement,
 ): ((ast.Format | ast.Enum | ast.Fn) & { readonly name: ast.Name }) | undefined {
-  const node = statement.kind === "Field" ? innermost(statement.type) : statement;
+  const node = statement.kind === "Field" ? ast.innermost(statement.type) : statement;
   const isDefinition = node.kind === "Format" || node.kind === "Enum" || node.kind === "Fn";
   return isDefinition && node.name
     ? (node as typeof node & { readonly name: ast.Name })
     : undefined;
-}
-
-function innermost(type: ast.Type): ast.Type {
-  return type.kind === "ArrayType" ? innermost(type.element) : type;
 }
 
 function defineFormat(

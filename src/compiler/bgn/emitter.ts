@@ -18,7 +18,6 @@ export class Emitter {
   protected out: ir.Statement[] = [];
   /** The temporaries that no name stands for, whose values may therefore be taken over. */
   readonly #fresh = new Set<ir.Variable>();
-
   readonly #named = new Set<ir.Variable>();
   readonly #isTraced: boolean;
 

@@ -18,7 +18,7 @@ import { binary, comparison, unary } from "./operators.ts";
 import { resolveType } from "./resolve-type.ts";
 import { specialValue } from "./specials.ts";
 import { isAlike, shown, U64 } from "./types.ts";
-import { bool, exact, text, untyped, value } from "./values.ts";
+import { bool, exact, optionsOf, text, untyped, value } from "./values.ts";
 
 /** A longer run of operators is cut, so that its length is not depth. */
 const MAX_RUN = 8;
@@ -190,8 +190,7 @@ function throughMerged(body: Body, { options }: Merged, name: ast.Name): Merged 
   if (!members) return undefined;
   const inner = options.flatMap((outer) => {
     const found = membersOf(body, members, outer.value);
-    const each = found.kind === "merged" ? found.options : [{ present: c.TRUE, value: found }];
-    return each.map((option) => ({
+    return optionsOf(found).map((option) => ({
       ...option,
       present: c.logical("&&", [outer.present, option.present]),
     }));

@@ -11,6 +11,7 @@ import { attempt, chainTooLong, Fault, MAX_CHAIN } from "./fault.ts";
 import { advances, argumentsOf, type FieldArguments } from "./field-arguments.ts";
 import type { Branch, Format, Layout, Member, Shape, Size, Type } from "./model.ts";
 import { orderSetBy } from "./order.ts";
+import { namesIn } from "./reach.ts";
 import { resolveType } from "./resolve-type.ts";
 import { bind, Scope } from "./scope.ts";
 import {
@@ -201,10 +202,9 @@ class Planner {
       const known = node.operator === "::=" ? this.#unit.constant(node.value, scope) : undefined;
       scope.bindings.set(node.target.name, known ? bind(known) : { kind: "outer" });
     } else if (node.kind !== "Field") {
-      ast.some(node, (inner) => {
+      ast.each(node, (inner) => {
         const nested = orderSetBy(inner);
         if (nested) scope.bindings.set(nested.name, { kind: "outer" });
-        return false;
       });
     }
   }
@@ -277,11 +277,7 @@ class Planner {
       name: `variant${suffix}`,
       type: { kind: "UnionType", declaration: union },
     };
-    const used = new Set<string>();
-    ast.some(
-      [node.subject, node.arms.map((arm) => arm.tests)],
-      (each) => each.kind === "Name" && !used.add(each.name),
-    );
+    const used = namesIn([node.subject, node.arms.map((arm) => arm.tests)]);
     const branch: Branch = {
       node,
       shape,

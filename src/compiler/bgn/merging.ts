@@ -6,11 +6,12 @@ import type * as ir from "../ir/nodes.ts";
 import { isAggregate } from "../ir/types.ts";
 import type { Span } from "../source/source-file.ts";
 import { quote } from "../source/wording.ts";
-import type { Body, Staged } from "./body.ts";
+import type { Body } from "./body.ts";
 import { commonType, converted, owned } from "./conversions.ts";
+import type { Staged } from "./emitter.ts";
 import { defer } from "./fault.ts";
 import type { Merged, Type, Value } from "./model.ts";
-import { intStorage, isAlike, isInteger, storageOf } from "./types.ts";
+import { intStorage, isInteger, isRelated, storageOf } from "./types.ts";
 import { exact, NO_VALUE, value } from "./values.ts";
 
 /** With no value, an arm yields zero. */
@@ -65,9 +66,7 @@ export function select(
 
 /** If the field's types are unrelated, a cast or an assignment picks among them. */
 export function declaredAs(merged: Merged, type: Type): Merged {
-  const options = merged.options.filter(
-    ({ value: each }) => isAlike(each.type, type) || (isInteger(type) && isInteger(each.type)),
-  );
+  const options = merged.options.filter(({ value: each }) => isRelated(each.type, type));
   return options.length > 0 ? { ...merged, options } : merged;
 }
 

@@ -23,14 +23,13 @@ export function resolvePath(from: string, path: string): string {
 
 export function importsIn(statements: ast.Block, from: string): { node: ast.Call; path: string }[] {
   const found: { node: ast.Call; path: string }[] = [];
-  const note = (node: ast.AnyNode): boolean => {
+  const note = (node: ast.AnyNode): void => {
     const [arg, extra] =
       node.kind === "Call" && ast.specialPath(node.callee) === "config.import" ? node.args : [];
     if (node.kind === "Call" && arg?.kind === "String" && !extra)
       found.push({ node, path: resolvePath(from, new TextDecoder().decode(arg.bytes)) });
-    return false;
   };
-  ast.some(statements, note, true);
+  ast.each(statements, note, true);
   return found;
 }
 

@@ -1,6 +1,6 @@
 // Arithmetic and comparison, with the language's rules for the types of results.
 
-import { isComparison, ON_INTEGERS } from "../ir/build.ts";
+import { ON_INTEGERS } from "../ir/build.ts";
 import * as c from "../ir/compose.ts";
 import {
   arithmetic,
@@ -157,12 +157,11 @@ export function isComparedByDeclaration(operand: Operand): boolean {
 /** Any comparison, and so also a pattern or a fixed value. */
 export function comparison(
   body: Body,
-  operator: string,
+  operator: ir.Comparison,
   left: Operand,
   right: Operand,
   at: Span,
 ): ir.Expression {
-  if (!isComparison(operator)) return c.FALSE;
   const merged = [left, right].find(isComparedByDeclaration);
   if (merged?.kind === "merged") {
     // A declaration of another type is simply not equal.

@@ -14,7 +14,7 @@ import { newInstance, selfOf } from "./functions.ts";
 import { isDefault } from "./layout.ts";
 import { membersOf, reachField } from "./members.ts";
 import type { Format, Member, Shape, Type, Value } from "./model.ts";
-import { BOOL, isAlike, isInteger, nameOf, storageOf } from "./types.ts";
+import { BOOL, isInteger, isRelated, nameOf, storageOf } from "./types.ts";
 import { value } from "./values.ts";
 
 export function addProperties(format: Format, unit: Compilation): void {
@@ -36,9 +36,7 @@ export function addProperties(format: Format, unit: Compilation): void {
 function byType(members: readonly Member[]): [Type, Member[]][] {
   const groups: Member[][] = [];
   for (const member of members) {
-    const isRelated = ({ type }: Member): boolean =>
-      isAlike(type, member.type) || (isInteger(type) && isInteger(member.type));
-    const group = groups.find(([first]) => first && isRelated(first));
+    const group = groups.find(([first]) => first && isRelated(first.type, member.type));
     if (group) group.push(member);
     else groups.push([member]);
   }

@@ -4,37 +4,35 @@
 import * as ast from "./ast.ts";
 import { assignedNames, type Definition, type Survey } from "./survey.ts";
 
-function namesIn(tree: unknown, pick: (node: ast.AnyNode) => (ast.Name | null)[]): Set<string> {
+function gather(tree: unknown, pick: (node: ast.AnyNode) => ast.Name | null): Set<string> {
   const names = new Set<string>();
-  ast.some(tree, (node) => {
-    for (const each of pick(node)) if (each) names.add(each.name);
-    return false;
+  ast.each(tree, (node) => {
+    const picked = pick(node);
+    if (picked) names.add(picked.name);
   });
   return names;
 }
 
-const usedIn = (tree: unknown) => namesIn(tree, (node) => (node.kind === "Name" ? [node] : []));
+export function namesIn(tree: unknown): Set<string> {
+  return gather(tree, (node) => (node.kind === "Name" ? node : null));
+}
 
 export function declaredIn(tree: unknown): Set<string> {
-  return namesIn(tree, (node) => {
-    if (node.kind === "Field" || node.kind === "ForIn") return [node.name];
-    return node.kind === "Assign" && ast.isDefinition(node) ? [node.target] : [];
-  });
+  return gather(tree, (node) => (node.kind === "ForIn" ? node.name : ast.nameDeclaredBy(node)));
 }
 
 /** What `find` gives for the tree and for each definition that it leads to, less their own names. */
 function reached(tree: unknown, survey: Survey, find: (tree: unknown) => Set<string>): Set<string> {
   const names = find(tree);
   const definitions = new Set<Definition>();
-  const follow = (from: unknown): boolean =>
-    ast.some(from, (node) => {
+  const follow = (from: unknown): void =>
+    ast.each(from, (node) => {
       if (node.kind === "Format") definitions.add(node);
       if (node.kind === "Fn" && ["decode", "encode"].includes(node.name.name))
         definitions.add(node);
       const name = node.kind === "Member" ? node.member : node;
       if (name.kind === "Name")
         for (const each of survey.definitions.get(name.name) ?? []) definitions.add(each);
-      return false;
     });
   follow(tree);
   for (const each of definitions) {
@@ -48,7 +46,7 @@ function reached(tree: unknown, survey: Survey, find: (tree: unknown) => Set<str
 }
 
 export function namesRead(tree: unknown, survey: Survey): Set<string> {
-  return reached(tree, survey, usedIn);
+  return reached(tree, survey, namesIn);
 }
 
 export function namesChanged(tree: unknown, survey: Survey): Set<string> {

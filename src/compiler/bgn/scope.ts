@@ -1,3 +1,5 @@
+// What each name means in a block.
+
 import type { Span } from "../source/source-file.ts";
 import { didYouMean, quote } from "../source/wording.ts";
 import type * as ast from "./ast.ts";
@@ -65,10 +67,9 @@ export class Scope {
   }
 
   /** Takes on the definitions of a block, which are made once and serve every pass over it. */
-  include(other: Scope): this {
+  include(other: Scope): void {
     for (const [name, binding] of other.bindings) this.bindings.set(name, binding);
     for (const [name, place] of other.#places) this.#places.set(name, place);
-    return this;
   }
 
   /** A scope inside this one, in which these names go on meaning what they do now. */

@@ -36,7 +36,7 @@ export function assignedNames(tree: unknown, { changingMethods }: Survey): Set<s
     else if (target.kind === "Member") add(target.object);
     else if (target.kind === "Parentheses") add(target.inner);
   };
-  ast.some(tree, (node) => {
+  ast.each(tree, (node) => {
     if (node.kind === "ForIn") loops.push(node);
     if (node.kind === "Assign" && !ast.isDefinition(node)) add(node.target);
     if (
@@ -45,7 +45,6 @@ export function assignedNames(tree: unknown, { changingMethods }: Survey): Set<s
       changingMethods.has(node.callee.member.name)
     )
       add(node.callee.object);
-    return false;
   });
   // Assigning a loop's variable changes its array. Inner loops come last, and so go first.
   for (const { name, over } of loops.toReversed()) if (names.has(name.name)) add(over);
@@ -55,12 +54,11 @@ export function assignedNames(tree: unknown, { changingMethods }: Survey): Set<s
 /** Any call of a method counts, so that no chain of them has to be followed. */
 function changingMethodsOf(files: readonly ast.Block[]): Set<string> {
   const methods: ast.Fn[] = [];
-  const gather = (node: ast.AnyNode): boolean => {
+  const gather = (node: ast.AnyNode): void => {
     if (node.kind === "Format")
       for (const each of node.body) if (each.kind === "Fn") methods.push(each);
-    return false;
   };
-  ast.some(files, gather, true);
+  ast.each(files, gather, true);
   const names = new Set(methods.map(({ name }) => name.name));
   const changes = (node: ast.AnyNode): boolean => {
     if (node.kind === "Assign") return !ast.isDefinition(node);
@@ -87,25 +85,23 @@ export function survey(files: readonly ast.Block[]): Survey {
   };
   for (const node of files.flat())
     if (ast.isDefinition(node) && node.operator === "::=") define(node.target, node);
-  const note = (node: ast.AnyNode): boolean => {
+  const note = (node: ast.AnyNode): void => {
     if (node.kind === "Assign" && ast.bare(node.target).kind === "Index")
       found.changedArrays.add(holderOf(node.target) ?? "");
     if (node.kind === "ForIn" && assignedNames(node.body, found).has(node.name.name))
       found.changedArrays.add(holderOf(node.over) ?? "");
     if ((node.kind === "Fn" || node.kind === "Format") && node.name) define(node.name, node);
     if (node.kind === "Fn") functions.push(node);
-    if (node.kind !== "Field") return false;
-    let { type } = node;
-    while (type.kind === "ArrayType") type = type.element;
+    if (node.kind !== "Field") return;
+    const type = ast.innermost(node.type);
     for (const wireType of node.args.map(wireTypeIn)) {
       if (!wireType || type.kind !== "NamedType") continue;
       const known = found.enumWireTypes.get(type.name.name) ?? [];
       known.push(wireType);
       found.enumWireTypes.set(type.name.name, known);
     }
-    return false;
   };
-  ast.some(files, note, true);
+  ast.each(files, note, true);
   found.changedArrays.delete("");
   const ordinary = functions.filter(({ name }) => name.name !== "decode" && name.name !== "encode");
   if (

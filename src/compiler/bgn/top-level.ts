@@ -18,7 +18,7 @@ import { isConstant } from "./values.ts";
 export function declareTopLevel({ statements, scope }: Module, unit: Compilation): void {
   const hoisted = hoist(statements, scope, null, unit);
   for (const node of statements) {
-    const name = node.kind === "Field" ? node.name : ast.isDefinition(node) ? node.target : null;
+    const name = ast.nameDeclaredBy(node);
     if (!name) continue;
     const work = (): Binding =>
       unit.deeper(name, () =>
@@ -101,11 +101,8 @@ function definition(
   return shared(name.name, type, unit, () => {
     const initial = converted(body, given, type, node, "the value");
     if (c.isConstant(initial) || initial.kind === "Zero") return initial;
-    const fault = attempt(() =>
-      defer("not-constant", `${quote(name.name)} is shared, so it must start as a constant`, node),
-    );
-    unit.report(fault, scope);
-    throw fault;
+    const message = `${quote(name.name)} is shared, so it must start as a constant`;
+    return unit.reporting(scope, () => defer("not-constant", message, node));
   });
 }
 

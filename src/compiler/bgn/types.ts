@@ -20,8 +20,8 @@ export function int(bits: number, signed = false): NumberType {
   return { kind: "int", bits, signed, little: null };
 }
 
-export function arrayOf(element: Type, length: number | null, changes = false): ArrayType {
-  return { kind: "array", element, length, count: null, changes };
+export function arrayOf(element: Type, length: number | null): ArrayType {
+  return { kind: "array", element, length, count: null, changes: false };
 }
 
 export function numberTypeNamed(name: string): NumberType | undefined {
@@ -78,6 +78,11 @@ export function isAlike(a: Type, b: Type): boolean {
   if (a.kind === "enum") return a === b;
   if (a.kind !== b.kind) return false;
   return !("bits" in a && "bits" in b) || (a.bits === b.bits && a.signed === b.signed);
+}
+
+/** Whether the two have a common type. */
+export function isRelated(a: Type, b: Type): boolean {
+  return isAlike(a, b) || (isInteger(a) && isInteger(b));
 }
 
 /** The type of `a | b`. */

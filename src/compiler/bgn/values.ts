@@ -1,9 +1,9 @@
-// Small things to do with values.
+// Makes the checker's values, and gives their code in the type that a use needs.
 
 import * as c from "../ir/compose.ts";
 import { confine, convert, exactly } from "../ir/integers.ts";
 import type * as ir from "../ir/nodes.ts";
-import type { Operand, Type, Value } from "./model.ts";
+import type { Merged, Operand, Type, Value } from "./model.ts";
 import { arrayOf, BOOL, BYTE, I64, intStorage, isInteger, U64, VOID } from "./types.ts";
 
 export function value(type: Type, code: ir.Expression): Value {
@@ -36,6 +36,11 @@ export function exact({ type, code, isUntyped }: Value): ir.Expression {
 /** An integer in the IR type that stores it. */
 export function stored({ type, code }: Value): ir.Expression {
   return isInteger(type) ? convert(code, intStorage(type)) : code;
+}
+
+/** The declarations that a field may stand for. One that is not merged is always present. */
+export function optionsOf(field: Value | Merged): Merged["options"] {
+  return field.kind === "merged" ? field.options : [{ present: c.TRUE, value: field }];
 }
 
 export function isConstant(operand: Operand): boolean {

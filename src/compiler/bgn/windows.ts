@@ -3,8 +3,15 @@
 import * as c from "../ir/compose.ts";
 import { assume, compare, exactly, offset } from "../ir/integers.ts";
 import type * as ir from "../ir/nodes.ts";
-import { checkpoint } from "../ir/passes/pack.ts";
-import { ALIGNED, io, MAX_OUTPUT_BYTES, runtime, TRUNCATED } from "../ir/stream.ts";
+import {
+  ALIGNED,
+  checkpoint,
+  io,
+  MAX_OUTPUT_BYTES,
+  runtime,
+  TOO_LARGE,
+  TRUNCATED,
+} from "../ir/stream.ts";
 import { SIZE, U8 } from "../ir/types.ts";
 import { countOf } from "./arrays.ts";
 import type * as ast from "./ast.ts";
@@ -92,10 +99,7 @@ export function encodeWithin(body: Body, { window }: FieldArguments, work: () =>
   if (!window) return void work();
   const limited = (node: ast.Expression, role: string): ir.Expression => {
     const number = countOf(body, node, role);
-    body.check(
-      compare("<=", number, exactly(BigInt(MAX_OUTPUT_BYTES))),
-      "the output would be too large",
-    );
+    body.check(compare("<=", number, exactly(BigInt(MAX_OUTPUT_BYTES))), TOO_LARGE);
     return number;
   };
   const fill = (): void => {

@@ -116,3 +116,8 @@ export function defineBackend<State = unknown, Flag extends string = never>(
 ): Backend<State, Flag> {
   return backend;
 }
+
+/** A back end, then the one that it extends, and so on. */
+export function lineageOf(backend: AnyBackend): AnyBackend[] {
+  return backend.extends ? [backend, ...lineageOf(backend.extends)] : [backend];
+}

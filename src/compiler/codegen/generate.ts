@@ -2,12 +2,12 @@
 
 import { emptyProgram, failureOf } from "../ir/build.ts";
 import type * as ir from "../ir/nodes.ts";
-
 import { locate, type Result } from "../source/diagnostic.ts";
 import { SourceFile, type Span } from "../source/source-file.ts";
 import {
   type AnyBackend,
   type Context,
+  lineageOf,
   type MethodPlacement,
   pass,
   type Templates,
@@ -15,17 +15,16 @@ import {
 } from "./backend.ts";
 import { asDoc, type Doc, flat, isEmpty, type Printed, print } from "./doc.ts";
 import { GenerationError } from "./failure.ts";
+import { settleFlags } from "./flags.ts";
 import { type Named, Names } from "./names.ts";
 import { isDelimited, usedParts } from "./text.ts";
 import {
   expectDoc,
-  lineageOf,
   namingOf,
   type Plan,
   type Plans,
   plansFor,
   rework,
-  settleFlags,
   surround,
   type Tier,
   tier,

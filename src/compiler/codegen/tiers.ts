@@ -7,7 +7,7 @@ import { didYouMean, quote } from "../source/wording.ts";
 import {
   type AnyBackend,
   type Context,
-  type FlagDeclaration,
+  lineageOf,
   pass,
   type Templates,
   type Wrappers,
@@ -35,11 +35,6 @@ export interface Plan {
 }
 
 export type Plans = ReadonlyMap<ir.Kind, Plan>;
-
-/** A back end, then the one that it extends, and so on. */
-export function lineageOf(backend: AnyBackend): AnyBackend[] {
-  return backend.extends ? [backend, ...lineageOf(backend.extends)] : [backend];
-}
 
 const PLANS = new WeakMap<AnyBackend, Plans>();
 
@@ -100,38 +95,6 @@ export function namingOf(
     rules.flatMap((each) => each[list] ?? []),
   );
   return Object.assign({}, ...rules, { reserved, library });
-}
-
-export function flagsOf(backend: AnyBackend): Record<string, FlagDeclaration> {
-  return Object.assign(
-    {},
-    ...lineageOf(backend)
-      .toReversed()
-      .map(({ flags }) => flags),
-  );
-}
-
-export function settleFlags(
-  backend: AnyBackend,
-  given: Readonly<Record<string, string>>,
-  file: string,
-): Record<string, string> {
-  const declared = new Map(Object.entries(flagsOf(backend)));
-  for (const [name, value] of Object.entries(given)) {
-    const flag = declared.get(name);
-    if (flag && (flag.pattern?.test(value) ?? true) && (flag.accepts?.(value) ?? true)) continue;
-    const known = Array.from(
-      declared,
-      ([each, { description }]) => `${each} (${description})`,
-    ).join(", ");
-    const message = flag
-      ? `the flag ${quote(name)} is ${flag.description}, and cannot be ${quote(value)}`
-      : `the back end has no flag ${quote(name)}; it has ${known || "none"}`;
-    throw new GenerationError(fileError(file, flag ? "bad-flag" : "unknown-flag", message));
-  }
-  return Object.fromEntries(
-    Array.from(declared, ([name, flag]) => [name, given[name] ?? flag.default]),
-  );
 }
 
 // Templates from a request, and back ends in JavaScript, have no type checker to say these things.

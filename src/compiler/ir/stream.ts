@@ -1,7 +1,7 @@
 // What every back end's runtime provides to decoders and encoders: one stream, and these functions.
 
 import { declareFunction, NO_EFFECTS, variable } from "./build.ts";
-import { member, NOWHERE, use } from "./compose.ts";
+import { define, member, NOWHERE, store, temporary, use } from "./compose.ts";
 import type * as ir from "./nodes.ts";
 import { BOOL, BYTES, intType, listOf, SIZE, structType, TEXT, U8, U32, VOID } from "./types.ts";
 
@@ -38,6 +38,20 @@ export const io = Object.fromEntries(
   STREAM_STRUCT.fields.map((field) => [field.name, member(use(STREAM), field)]),
 ) as Record<keyof typeof FIELDS, ir.Member>;
 
+/** Statements that keep some fields of the stream, and those that put them back. */
+export function checkpoint(
+  places: readonly ir.Member[],
+): Record<"save" | "restore", ir.Statement[]> {
+  const kept = places.map((place) => ({
+    place,
+    variable: temporary(`outer_${place.field.name}`, place.type),
+  }));
+  return {
+    save: kept.map(({ place, variable }) => define(variable, place)),
+    restore: kept.map(({ place, variable }) => store(place, use(variable))),
+  };
+}
+
 /** Packing knows this test by identity, and settles it wherever it can. */
 export const ALIGNED: ir.Binary = {
   kind: "Binary",
@@ -50,6 +64,8 @@ export const ALIGNED: ir.Binary = {
 };
 
 export const TRUNCATED = "the input ends too soon";
+export const MIXED_PACKING = "the bit order changes inside a byte";
+export const TOO_LARGE = "the output would be too large";
 export const MAX_OUTPUT_BYTES = 2 ** 30;
 
 export function builtin(

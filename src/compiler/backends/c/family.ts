@@ -18,6 +18,8 @@ const WRAPPING: Partial<Record<ir.BinaryOperator, string>> = {
   "<<": "shiftLeft",
 };
 
+const utf8 = new TextEncoder();
+
 export const octal = (byte: number): string => `\\${byte.toString(8).padStart(3, "0")}`;
 
 function castTo(operand: ir.Expression, type: ir.Type): ir.Expression {
@@ -78,6 +80,15 @@ export function implicit(node: ir.Expression, cx: Context): Doc {
         storageBits(source) <= storageBits(target),
     ),
   );
+}
+
+/** A call's own arguments. A string may hold a NUL, so `prints` is also given its length. */
+export function argumentsIn({ callee, args }: ir.Call, cx: Context): Doc[] {
+  const [first] = args;
+  const list = args.map((arg) => implicit(arg, cx));
+  if (callee.name === "prints" && first?.kind === "TextLiteral")
+    list.push(String(utf8.encode(first.value).length));
+  return list;
 }
 
 /** What another file defines keeps its symbol, whatever it has to be called here. */

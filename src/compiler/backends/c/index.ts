@@ -5,7 +5,7 @@
 import { defineBackend, pass } from "../../codegen/backend.ts";
 import { braces, type Doc, doc, fitted, flat, join } from "../../codegen/doc.ts";
 import type * as ir from "../../ir/nodes.ts";
-import { stops } from "../../ir/passes/tidy.ts";
+import { stops } from "../../ir/passes/reachable.ts";
 import { runtime, STREAM } from "../../ir/stream.ts";
 import { ownsMemory } from "../../ir/types.ts";
 import { walk } from "../../ir/walk.ts";
@@ -33,11 +33,9 @@ import {
   zeroOf,
 } from "./containers.ts";
 import { mainFunction, publicCodec } from "./entry-points.ts";
-import { cFamily, implicit, octal, symbolOf } from "./family.ts";
+import { argumentsIn, cFamily, implicit, octal, symbolOf } from "./family.ts";
 import { PUBLIC_TYPES, RUNTIME } from "./runtime.ts";
 import { LIBRARY } from "./words.ts";
-
-const utf8 = new TextEncoder();
 
 export const c = defineBackend({
   name: "c",
@@ -330,15 +328,12 @@ function addressOf(place: ir.Expression, cx: Cx): string {
   return text.startsWith("*") ? text.slice(1) : `&${text}`;
 }
 
-function invocation({ callee, receiver, args }: ir.Call, cx: Cx, out?: string): Doc {
-  const [first] = args;
+function invocation(node: ir.Call, cx: Cx, out?: string): Doc {
+  const { callee, receiver } = node;
   const list = [
     ...(receiver ? [addressOf(receiver, cx)] : []),
     ...contextOf(callee, cx).map(({ name }) => name),
-    ...args.map((arg) => implicit(arg, cx)),
-    ...(callee.name === "prints" && first?.kind === "TextLiteral"
-      ? [String(utf8.encode(first.value).length)]
-      : []),
+    ...argumentsIn(node, cx),
     ...(out ? [out] : []),
   ];
   return doc`${cx.name(callee)}(${join(list, ", ")})`;

@@ -1,8 +1,7 @@
 // The C runtime. All memory belongs to the caller's arena, so no path can leak.
 
 import type { Runtime } from "../../codegen/backend.ts";
-import { MAX_OUTPUT_BYTES, TRUNCATED } from "../../ir/stream.ts";
-import { MIXED_PACKING, TOO_LARGE } from "../structured.ts";
+import { MAX_OUTPUT_BYTES, MIXED_PACKING, TOO_LARGE, TRUNCATED } from "../../ir/stream.ts";
 import { commonRuntime } from "./common-runtime.ts";
 
 /** These are the same in every generated file, so that a program may include several. */

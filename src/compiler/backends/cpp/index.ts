@@ -8,7 +8,7 @@ import type * as ir from "../../ir/nodes.ts";
 import { STREAM } from "../../ir/stream.ts";
 import { isAggregate } from "../../ir/types.ts";
 import { helperName } from "../c/common-runtime.ts";
-import { cFamily, implicit, octal, symbolOf } from "../c/family.ts";
+import { argumentsIn, cFamily, implicit, octal, symbolOf } from "../c/family.ts";
 import { CPP_KEYWORDS, KEYWORDS, LIBRARY, MACRO_PATTERN, MACROS } from "../c/words.ts";
 import {
   banner,
@@ -41,7 +41,6 @@ const FOR_MC = ["array", "cmath", "cstdint", "cstdio", "cstdlib"];
 const UNFIT_NAMESPACES = new Set([...KEYWORDS, ...CPP_KEYWORDS, ...MACROS, "std"]);
 const TAKEN_GLOBALLY = new Set([...LIBRARY, "main"]);
 const TAKEN_IN_KILN = new Set(["detail", "Error", "Bytes", "Box", "Stream"]);
-const utf8 = new TextEncoder();
 
 export const cpp = defineBackend({
   name: "cpp",
@@ -114,16 +113,11 @@ export const cpp = defineBackend({
         return doc`std::holds_alternative<${cx.name(variant.struct)}>(${cx.emit(operand)})`;
       return doc`${cx.operand(operand)}${operand.type.kind === "BoxType" ? " != nullptr" : ".index() != 0"}`;
     },
-    Call({ callee, receiver, args }, cx) {
-      const [first] = args;
-      const length =
-        callee.name === "prints" && first?.kind === "TextLiteral"
-          ? [String(utf8.encode(first.value).length)]
-          : [];
+    Call(node, cx) {
+      const { callee, receiver, args } = node;
       const list = [
         ...contextOf(callee, cx.program).map(({ name }) => name),
-        ...args.map((arg) => implicit(arg, cx)),
-        ...length,
+        ...argumentsIn(node, cx),
       ];
       const owner = receiver
         ? isThis(receiver)
@@ -144,14 +138,12 @@ export const cpp = defineBackend({
       // An aggregate may be moved from, later.
       const head = doc`${variable.assigned || isAggregate(variable.type) ? "" : "const "}${cx.emit(variable.type)} ${cx.name(variable)}`;
       const isBlank = value.kind === "Zero" && flat(cx.emit(value)).endsWith("{}");
-      return isBlank
-        ? doc`${head}{};`
-        : doc`${head} = ${value.type.kind === "IntType" ? implicit(value, cx) : moved(value, cx)};`;
+      return isBlank ? doc`${head}{};` : doc`${head} = ${assigned(value, cx)};`;
     },
     Store({ target, value }, cx) {
       if (value.kind === "Zero" && value.type.kind === "ArrayType")
         return doc`${cx.operand(target)}.fill(${cx.emit(zero(value.type.element))});`;
-      return doc`${cx.emit(target)} = ${value.type.kind === "IntType" ? implicit(value, cx) : moved(value, cx)};`;
+      return doc`${cx.emit(target)} = ${assigned(value, cx)};`;
     },
     Append: ({ target, value }, cx) => doc`${cx.operand(target)}.push_back(${moved(value, cx)});`,
     Fail: ({ field, message, back }, cx) =>
@@ -160,9 +152,10 @@ export const cpp = defineBackend({
       doc`try ${braces(cx.lines(body))} catch (const kiln::Error &) ${braces(cx.lines(recovery))}`,
 
     Enum(node, cx) {
-      const members = node.members.map(({ value, last, label }, index) => {
+      const members = node.members.map((member) => {
+        const { value, last, label } = member;
         const note = last > value ? ` // to ${last}` : label ? ` // ${commentText(label)}` : "";
-        return doc`${cx.name(node.members[index] as ir.EnumMember)} = ${cx.emit(integer(value, node.base))},${note}`;
+        return doc`${cx.name(member)} = ${cx.emit(integer(value, node.base))},${note}`;
       });
       return doc`\nenum class ${cx.name(node)} : ${cx.emit(node.base)} ${braces(members)};\n`;
     },
@@ -267,6 +260,10 @@ function moved(node: ir.Expression, cx: Cx): Doc {
   const isOwned =
     node.kind === "Read" && node.variable.storage === "temporary" && isAggregate(node.type);
   return isOwned ? doc`std::move(${cx.emit(node)})` : cx.emit(node);
+}
+
+function assigned(value: ir.Expression, cx: Cx): Doc {
+  return value.type.kind === "IntType" ? implicit(value, cx) : moved(value, cx);
 }
 
 function isNamespace(path: string): boolean {

@@ -1,9 +1,8 @@
 // The C++ runtime. A failure is an exception, and every value frees itself.
 
 import type { Runtime } from "../../codegen/backend.ts";
-import { MAX_OUTPUT_BYTES, TRUNCATED } from "../../ir/stream.ts";
+import { MAX_OUTPUT_BYTES, MIXED_PACKING, TOO_LARGE, TRUNCATED } from "../../ir/stream.ts";
 import { commonRuntime } from "../c/common-runtime.ts";
-import { MIXED_PACKING, TOO_LARGE } from "../structured.ts";
 
 /** These are the same in every generated file, so that a program may include several. */
 export const PUBLIC_TYPES = `

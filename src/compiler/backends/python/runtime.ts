@@ -1,8 +1,8 @@
 // The Python runtime.
 
 import type { Runtime } from "../../codegen/backend.ts";
-import { MAX_OUTPUT_BYTES, TRUNCATED } from "../../ir/stream.ts";
-import { eachWord, MIXED_PACKING, TOO_LARGE } from "../structured.ts";
+import { MAX_OUTPUT_BYTES, MIXED_PACKING, TOO_LARGE, TRUNCATED } from "../../ir/stream.ts";
+import { eachWord } from "../structured.ts";
 
 const printer = (name: string, parameter: string, bytes: string): Runtime => ({
   [`_${name}`]: `def _${name}(${parameter}) -> int:\n    sys.stdout.buffer.write(${bytes})\n    return 0`,

@@ -1,8 +1,7 @@
 // The TypeScript runtime. What stands between « and » is left out of JavaScript.
 
 import type { Runtime } from "../../codegen/backend.ts";
-import { MAX_OUTPUT_BYTES, TRUNCATED } from "../../ir/stream.ts";
-import { MIXED_PACKING, TOO_LARGE } from "../structured.ts";
+import { MAX_OUTPUT_BYTES, MIXED_PACKING, TOO_LARGE, TRUNCATED } from "../../ir/stream.ts";
 
 const printer = (name: string, parameter: string, text: string): Runtime => ({
   [name]: `function ${name}(${parameter})«: bigint» {\n  print(${text});\n  return 0n;\n}`,

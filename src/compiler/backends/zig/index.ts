@@ -6,7 +6,7 @@ import { braces, type Doc, doc, fitted, flat, indent, join } from "../../codegen
 import { rootOf, zero } from "../../ir/compose.ts";
 import { rangeOf, within } from "../../ir/integers.ts";
 import type * as ir from "../../ir/nodes.ts";
-import { stops } from "../../ir/passes/tidy.ts";
+import { stops } from "../../ir/passes/reachable.ts";
 import { STREAM } from "../../ir/stream.ts";
 import { ownsMemory, SIZE, U32 } from "../../ir/types.ts";
 import {

@@ -1,8 +1,8 @@
 // The Zig runtime. It lives in a struct called `rt`, so that it takes no name from the source.
 
 import type { Runtime } from "../../codegen/backend.ts";
-import { MAX_OUTPUT_BYTES, TRUNCATED } from "../../ir/stream.ts";
-import { eachWord, MIXED_PACKING, TOO_LARGE } from "../structured.ts";
+import { MAX_OUTPUT_BYTES, MIXED_PACKING, TOO_LARGE, TRUNCATED } from "../../ir/stream.ts";
+import { eachWord } from "../structured.ts";
 
 export const PUBLIC_TYPES = `
 pub const Error = error{ Invalid, OutOfMemory };

@@ -4,6 +4,7 @@
 
 import type * as ir from "../nodes.ts";
 import { ALIGNED, io } from "../stream.ts";
+import { callOf } from "./call-graph.ts";
 
 export const ON_BOUNDARY = 1;
 const ANYWHERE = 0xff;
@@ -13,11 +14,6 @@ type Body = readonly ir.Statement[];
 function advance(mask: number, bits: number): number {
   const by = bits % 8;
   return ((mask << by) | (mask >> (8 - by))) & 0xff;
-}
-
-export function callOf(node: ir.Statement): ir.Call | undefined {
-  const value = node.kind === "Let" || node.kind === "Evaluate" ? node.value : undefined;
-  return value?.kind === "Call" ? value : undefined;
 }
 
 export function widthOf(step: ir.Input | ir.Output): number {

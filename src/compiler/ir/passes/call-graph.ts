@@ -1,9 +1,14 @@
 // Who calls whom.
 
 import type * as ir from "../nodes.ts";
-import { callOf } from "./alignment.ts";
 
 type Declared = ir.FunctionDeclaration;
+
+/** Once a body is flattened, this is the only place for a call that has effects. */
+export function callOf(node: ir.Statement): ir.Call | undefined {
+  const value = node.kind === "Let" || node.kind === "Evaluate" ? node.value : undefined;
+  return value?.kind === "Call" ? value : undefined;
+}
 
 export function eachStatement(
   body: readonly ir.Statement[],

@@ -11,8 +11,7 @@ import { arithmetic, assume, exactly } from "../integers.ts";
 import type * as ir from "../nodes.ts";
 import { builtin } from "../stream.ts";
 import { BOOL, F64, I64, intType, SIZE, TEXT, VOID } from "../types.ts";
-
-import { stops } from "./tidy.ts";
+import { stops } from "./reachable.ts";
 
 const MAX_DEPTH = 12;
 const MAX_ARMS = 48;

@@ -7,10 +7,11 @@ import type { Span } from "../../source/source-file.ts";
 import * as c from "../compose.ts";
 import { arithmetic, assume, compare, convert, exactly, offset } from "../integers.ts";
 import type * as ir from "../nodes.ts";
-import { ALIGNED, io, runtime, TRUNCATED, word } from "../stream.ts";
+import { ALIGNED, checkpoint, io, runtime, TRUNCATED, word } from "../stream.ts";
 import { BOOL, intType, listOf, SIZE, U8, U32 } from "../types.ts";
 import { walk } from "../walk.ts";
-import { alignmentOf, callOf, ON_BOUNDARY, widthOf } from "./alignment.ts";
+import { alignmentOf, ON_BOUNDARY, widthOf } from "./alignment.ts";
+import { callOf } from "./call-graph.ts";
 
 type Expression = ir.Expression;
 type Body = readonly ir.Statement[];
@@ -107,19 +108,6 @@ class Packer {
       { ...node, body: this.body(node.body), recovery: [...restore, ...this.body(node.recovery)] },
     ];
   }
-}
-
-export function checkpoint(
-  places: readonly ir.Member[],
-): Record<"save" | "restore", ir.Statement[]> {
-  const kept = places.map((place) => ({
-    place,
-    variable: c.temporary(`outer_${place.field.name}`, place.type),
-  }));
-  return {
-    save: kept.map(({ place, variable }) => c.define(variable, place)),
-    restore: kept.map(({ place, variable }) => c.store(place, c.use(variable))),
-  };
 }
 
 function isStep(node: ir.Statement): node is Step {

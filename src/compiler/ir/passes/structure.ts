@@ -7,12 +7,12 @@ import { compare, offset } from "../integers.ts";
 import type * as ir from "../nodes.ts";
 import { io } from "../stream.ts";
 import { walk } from "../walk.ts";
-import { callOf } from "./alignment.ts";
 import { arraySetters } from "./array-setters.ts";
-import { calleesOf, cyclesOf } from "./call-graph.ts";
+import { calleesOf, callOf, cyclesOf } from "./call-graph.ts";
 import { flatten } from "./flatten.ts";
 import { pack } from "./pack.ts";
-import { reachable, tidy } from "./tidy.ts";
+import { reachable } from "./reachable.ts";
+import { tidy } from "./tidy.ts";
 
 /** Deep enough for real data, and within Python's default limit. */
 const MAX_RECURSION = 256;
