@@ -8,7 +8,7 @@ import { BUILT_IN } from "../src/toolchain/language-table.ts";
 import type { Language } from "../src/toolchain/languages.ts";
 import { KILN, ROOT } from "../test/support/kiln.ts";
 import { program } from "./programs.ts";
-import type { Bench } from "./race.ts";
+import { type Bench, chosenBy } from "./race.ts";
 import { quantile, reportTimes, type Samples } from "./report.ts";
 
 const NODE = `${process.execPath} -e 0`;
@@ -135,6 +135,7 @@ export async function benchCli(bench: Bench): Promise<void> {
   );
   reportTimes("`kiln compile fib.mc`", "`node -e 0`", await compileFib(bench), 2);
   for (const work of worksFor(bench.llvm)) {
+    if (!chosenBy(bench, `${work.language} ${work.command}`)) continue;
     const language = BUILT_IN.get(work.language) as Language;
     const isHere = !language.find || (await installationOf(language).then(Boolean, () => false));
     if (isHere) await measure(bench, work, language);

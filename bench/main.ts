@@ -1,6 +1,6 @@
 // npm run bench [-- SEED [PART...] [only WORD...]]
 //
-// The parts `wide` and `growth` take only the rows that have every WORD; `java,go` is either.
+// The parts `sustained`, `cli`, `wide` and `growth` take only the rows that have every WORD; `java,go` is either.
 // Times Kiln over HTTP, with its queue and sandbox, in turns with the bare tools on the same work.
 
 import { randomInt } from "node:crypto";

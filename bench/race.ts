@@ -23,6 +23,11 @@ export interface Round {
 
 const PAUSE_MS = 30;
 
+export function chosenBy({ filter }: Bench, name: string): boolean {
+  const words = name.toLowerCase().split(/[ ,:`]+/);
+  return filter.every((choice) => choice.split(",").some((word) => words.includes(word)));
+}
+
 /** The first few rounds warm both sides up, and are not counted. */
 export async function inTurns(
   { url, shell }: Bench,

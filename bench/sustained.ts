@@ -13,7 +13,7 @@ import { startServer } from "../test/support/kiln.ts";
 import { exerciseTest, solution } from "./class.ts";
 import { Connection, httpRequest, Shell } from "./clients.ts";
 import { programAndOutput } from "./programs.ts";
-import type { Bench } from "./race.ts";
+import { type Bench, chosenBy } from "./race.ts";
 import { quantile, row, verdict } from "./report.ts";
 import { caseFor, SOURCES } from "./running.ts";
 
@@ -219,7 +219,7 @@ async function withPeakMiB<T>(pid: number, work: Promise<T>): Promise<[T, number
 export async function benchSustained(bench: Bench): Promise<void> {
   const shown = ({ perSecond, times }: Measured): string =>
     `${perSecond.toPrecision(3)}/s, ${quantile(times, 0.5).toFixed(0)} ms (${quantile(times, 0.99).toFixed(0)})`;
-  for (const work of sustainedWork(bench)) {
+  for (const work of sustainedWork(bench).filter(({ name }) => chosenBy(bench, name))) {
     const tools = await loadTools(bench.folder, work, SECONDS);
     const server = await startServer();
     const loaded = loadKiln(server.url, work, SECONDS);

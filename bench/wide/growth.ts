@@ -5,11 +5,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { emitsOf, isCompiled } from "../../src/build/request.ts";
 import type { Connection } from "../clients.ts";
 import type { Random } from "../programs.ts";
-import type { Bench } from "../race.ts";
+import { type Bench, chosenBy } from "../race.ts";
 import { heading, quantile, row } from "../report.ts";
 import { installedSubjects, type Subject } from "./bare-tools.ts";
 import { sampleIn } from "./sources.ts";
-import { type Attempt, chosenBy, measure } from "./trial.ts";
+import { type Attempt, measure } from "./trial.ts";
 import { Attempts, fieldOf, post } from "./works.ts";
 
 const FACTOR = 10;

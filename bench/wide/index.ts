@@ -1,10 +1,10 @@
 // Every language, `emit` and interface against the bare tools, the worst first.
 
 import { type Emit, emitsOf } from "../../src/build/request.ts";
-import type { Bench } from "../race.ts";
+import { type Bench, chosenBy } from "../race.ts";
 import { heading, quantile, row } from "../report.ts";
 import { installedSubjects, type Subject } from "./bare-tools.ts";
-import { type Attempt, chosenBy, measure, type Work } from "./trial.ts";
+import { type Attempt, measure, type Work } from "./trial.ts";
 import { Attempts, type Runner } from "./works.ts";
 
 /** Kiln may take this much more than the bare tools, besides Node's start for a command. */

@@ -37,11 +37,6 @@ const ROUNDS = { least: 3, most: 40, budgetMs: 450 };
 const WARM_UP_MS = { usual: 250, compiler: 1500 };
 const PAUSE_MS = 10;
 
-export function chosenBy({ filter }: Bench, name: string): boolean {
-  const words = name.split(" ");
-  return filter.every((choice) => choice.split(",").some((word) => words.includes(word)));
-}
-
 async function elapsed(work: () => unknown): Promise<number> {
   const start = performance.now();
   await work();
