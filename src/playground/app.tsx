@@ -1,7 +1,7 @@
 // The frame around the views: the choice among them, the key and the theme.
 
 import type { JSX } from "preact";
-import { useCallback, useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useCallback, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { Kiln } from "../client/index.ts";
 import { CODE_DEFAULTS } from "./code/state.ts";
 import { CodeView } from "./code/view.tsx";
@@ -65,7 +65,9 @@ export function App(): JSX.Element {
     [kiln, languages],
   );
 
-  useEffect(() => {
+  // An effect that waited for the next frame would leave the old timer to end the new message.
+  useLayoutEffect(() => {
+    if (!toast) return undefined;
     const timer = setTimeout(() => setToast(undefined), TOAST_MS);
     return () => clearTimeout(timer);
   }, [toast]);

@@ -1,6 +1,6 @@
 // Files that come from the user's disk, or go to it.
 
-import type { LanguageInfo } from "../client/index.ts";
+import type { Session } from "./session.ts";
 
 const MAX_SOURCE_BYTES = 2 * 2 ** 20;
 
@@ -31,13 +31,12 @@ export async function textOf(file: File): Promise<string> {
 /** The language stays as it is if it fits the file's name, or if none does. */
 export async function programIn(
   file: File,
-  languages: readonly LanguageInfo[],
+  { kiln, languages }: Session,
   current: string,
 ): Promise<{ source: string; language: string }> {
   const name = file.name.toLowerCase();
-  const fitting = languages.filter(({ extensions }) =>
-    extensions.some((end) => name.endsWith(end)),
-  );
+  const known = languages.length > 0 ? languages : await kiln.languages();
+  const fitting = known.filter(({ extensions }) => extensions.some((end) => name.endsWith(end)));
   const language = fitting.find(({ id }) => id === current) ?? fitting[0];
   return { source: await textOf(file), language: language?.id ?? current };
 }

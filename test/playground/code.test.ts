@@ -5,9 +5,11 @@ import {
   button,
   drop,
   editor,
+  hold,
   linkTo,
   pane,
   pick,
+  resize,
   seen,
   tab,
   usePlayground,
@@ -57,7 +59,7 @@ describe.skipIf(!CHROMIUM)("the Code view", () => {
 
     // By keyboard too, and the other side scrolls there.
     await page.mouse.move(0, 0);
-    await page.setViewportSize({ width: 1360, height: 400 });
+    await resize(page, 1360, 400);
     await source.focus();
     for (const key of ["Control+End", "ArrowUp", "ArrowUp"]) await page.keyboard.press(key);
     await seen(output.locator(".lit")).toContain("@printdln");
@@ -82,6 +84,17 @@ describe.skipIf(!CHROMIUM)("the Code view", () => {
     await drop(page, "WINDOWS.C", "\uFEFFint main(void) {\r\n  return nowhere;\r\n}\r\n");
     await seen(page.locator(".cm-lintRange-error")).toBe("nowhere");
     expect(await page.getByLabel("Language").inputValue()).toBe("c");
+  });
+
+  test("finds a file's language even before the server has listed them", async () => {
+    const page = await open();
+    const release = await hold(page, "**/v1/languages");
+    await page.reload();
+    await drop(page, "early.c", "int early;");
+    await page.evaluate("new Promise(requestAnimationFrame)");
+    release();
+    await seen(editor(page, "Source")).toBe("int early;");
+    await expect.poll(() => page.getByLabel("Language").inputValue()).toBe("c");
   });
 
   test("draws a function's blocks and jumps", async () => {
@@ -156,11 +169,12 @@ describe.skipIf(!CHROMIUM)("the Code view", () => {
     await expect.poll(() => page.evaluate(() => "release" in window)).toBe(true);
     await write(page, "Source", "def quick() 2");
     await seen(editor(page, "Output")).toContain("@quick");
-    await page.evaluate("release(), new Promise((resolve) => setTimeout(resolve, 100))");
+    await page.evaluate("release(), new Promise(requestAnimationFrame)");
     expect(await editor(page, "Output").textContent()).toContain("@quick");
   });
 
-  test("highlights every example, which compiles and runs", async () => {
+  // It waits for a dozen compilers in turn.
+  test("highlights every example, which compiles and runs", { timeout: 300_000 }, async () => {
     const page = await open();
     await seen(editor(page, "Output")).toContain("@fib");
     await button(page, "Examples").click();

@@ -86,7 +86,7 @@ describe.skipIf(!CHROMIUM)("the Formats view", () => {
     await drop(page, "stereo.wav", fixture("stereo.wav"));
     await seen(field(page, "chunks[0].encoding.channels").locator(".value")).toBe("2");
     await button(page, "Share").click();
-    const other = await open(new URL(page.url()).hash.slice(1));
+    const other = await open(await page.evaluate(() => location.hash.slice(1)));
     await seen(field(other, "chunks[0].encoding.channels").locator(".value")).toBe("2");
   });
 

@@ -4,9 +4,10 @@ import { zipSync } from "fflate";
 import { describe, expect, test } from "vitest";
 import { CHROMIUM } from "../support/browser.ts";
 import { ROOT } from "../support/kiln.ts";
-import { button, drop, linkTo, pane, seen, usePlayground, write } from "./driving.ts";
+import { descendantsOf, statusOf } from "../support/processes.ts";
+import { button, drop, editor, linkTo, pane, seen, usePlayground, write } from "./driving.ts";
 
-const { open } = await usePlayground();
+const { server, open } = await usePlayground();
 
 function zipOf(folder: string): Buffer {
   const paths = readdirSync(folder, { recursive: true, encoding: "utf8" });
@@ -42,11 +43,29 @@ describe.skipIf(!CHROMIUM)("the Grading view", () => {
   });
 
   test("shows verdicts while later tests still run", async () => {
-    const source =
-      '#include <stdio.h>\n#include <unistd.h>\nint main(void) { int n; scanf("%d", &n); if (n == 1000) sleep(3); puts("6"); }';
+    // The last test waits for a signal, for however long the page takes.
+    const source = `#include <signal.h>
+      #include <stdio.h>
+      #include <sys/prctl.h>
+      int main(void) {
+        int n;
+        sigset_t wanted;
+        sigemptyset(&wanted), sigaddset(&wanted, SIGUSR1), sigprocmask(SIG_BLOCK, &wanted, NULL);
+        if (scanf("%d", &n) == 1 && n == 1000) prctl(PR_SET_NAME, "last-test"), sigwait(&wanted, &n);
+        puts("6");
+      }`;
+    const waiting = () =>
+      descendantsOf(server.process.pid!).filter(({ pid }) => statusOf(pid).Name === "last-test");
     const page = await open(linkTo("grading", { source }));
+    await page.route("**/v1/grade", (route) =>
+      route.continue({
+        postData: { ...route.request().postDataJSON(), limits: { wallMs: 100_000 } },
+      }),
+    );
     await button(page, "Submit").click();
     await seen(page.locator(".results")).toMatch(/^Judged 5 of 6 tests….*three numbers/);
+    await expect.poll(waiting).toHaveLength(1);
+    process.kill(waiting()[0].pid, "SIGUSR1");
     await seen(page.locator(".total")).toBe("Wrong answer1 / 6");
   });
 
@@ -63,6 +82,7 @@ describe.skipIf(!CHROMIUM)("the Grading view", () => {
     await seen(pane(page, "Verdicts").locator(".statement")).toMatch(/skipped .*<b>\.ans/);
     expect(await page.getByLabel("Problem").inputValue()).toBe("My-gcd-1");
     await drop(page, "gcd.mc", "def gcd(a b) -1");
+    await seen(editor(page, "Solution")).toBe("def gcd(a b) -1");
     await button(page, "Submit").click();
     await seen(page.locator(".total")).toContain("Wrong answer");
     await seen(page.locator(".difference .found")).toBe('found"-1"');

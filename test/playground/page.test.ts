@@ -1,7 +1,19 @@
 import { describe, expect, test } from "vitest";
 import { CHROMIUM } from "../support/browser.ts";
 import { environment, KILN, run } from "../support/kiln.ts";
-import { button, editor, linkTo, pick, seen, tab, usePlayground, write } from "./driving.ts";
+import {
+  button,
+  disrupt,
+  editor,
+  hold,
+  linkTo,
+  pick,
+  seen,
+  tab,
+  toastOf,
+  usePlayground,
+  write,
+} from "./driving.ts";
 
 const { server, open } = await usePlayground();
 
@@ -41,8 +53,7 @@ describe.skipIf(!CHROMIUM)("the page", () => {
     await write(page, "Source", "# 窯 🔥\ndef cube(x) x * x * x");
     await tab(page, "Assembly").click();
     await page.getByLabel("Target").selectOption("wasm32");
-    await button(page, "Share").click();
-    await seen(page.locator(".toast")).toBe("Link copied");
+    expect(await toastOf(page, () => button(page, "Share").click())).toBe("Link copied");
 
     const other = await open(
       new URL(await page.evaluate("navigator.clipboard.readText()")).hash.slice(1),
@@ -56,8 +67,22 @@ describe.skipIf(!CHROMIUM)("the page", () => {
     await seen(editor(page, "Source")).toContain("def cube");
     await tab(page, "Grading").click();
     await seen(editor(page, "Solution")).toBe("// my secret");
-    await page.goto(`${server.url}/#${linkTo("code", { source: "def cut() 1" }).slice(0, -6)}`);
-    await seen(page.locator(".toast")).toContain("This link is damaged");
+    const damaged = `${server.url}/#${linkTo("code", { source: "def cut() 1" }).slice(0, -6)}`;
+    expect(await toastOf(page, () => page.goto(damaged))).toContain("This link is damaged");
+  });
+
+  test("shows a message for its whole time, even just as the one before runs out", async () => {
+    const page = await open("", { permissions: ["clipboard-write"] });
+    await seen(editor(page, "Output")).toContain("@fib");
+    await page.clock.install({ time: 0 });
+    await page.clock.pauseAt(3_600_000);
+    await toastOf(page, () => button(page, "Share").click());
+    await page.clock.runFor(3999);
+    await toastOf(page, () => page.evaluate('location.hash = "code/AAAA"'));
+    await page.clock.runFor(3999);
+    expect(await page.locator(".toast").textContent()).toContain("This link is damaged");
+    await page.clock.runFor(2);
+    expect(await page.locator(".toast").textContent()).toBe("");
   });
 
   test("treats a program's text as text", async () => {
@@ -94,6 +119,8 @@ describe.skipIf(!CHROMIUM)("the page", () => {
     expect(await focused()).toBe("Source");
     await press("Control+Home", "Tab");
     await seen(editor(page, "Source")).toMatch(/^ {2}# How many/);
+    // The editor forgets an Escape after two seconds.
+    await page.clock.setFixedTime(Date.now());
     await press("Escape", "Tab");
     expect(await focused()).toBe("Resize");
     await press("Tab", "Enter");
@@ -117,13 +144,15 @@ describe.skipIf(!CHROMIUM)("the page", () => {
   test("dims its output while the server is away, and catches up by itself", async () => {
     const page = await open();
     await seen(editor(page, "Output")).toContain("@fib");
-    await page.route("**/v1/compile", (route) => route.abort());
+    const comeBack = await disrupt(page, "**/v1/compile", (route) => route.abort());
+    const release = await hold(page, "**/v1/compile");
     await write(page, "Source", "def back() 1");
     const opacity = () =>
       page.locator("[aria-busy=true] > .editor").evaluate((each) => getComputedStyle(each).opacity);
     await expect.poll(opacity, { timeout: 60_000 }).toBe("0.5");
+    release();
     await seen(page.getByRole("alert")).toContain("cannot reach");
-    await page.unrouteAll();
+    comeBack();
     await seen(editor(page, "Output")).toContain("@back");
   });
 
@@ -180,9 +209,10 @@ describe.skipIf(!CHROMIUM)("the page", () => {
       headers: { "retry-after": "60" },
       body: '{"detail": "too fast"}',
     };
-    await page.route("**/v1/compile", (route) => route.fulfill(refusal), { times: 1 });
+    const relent = await disrupt(page, "**/v1/compile", (route) => route.fulfill(refusal));
     await write(page, "Source", "def later() 1");
     await seen(page.getByRole("alert")).toBe("too fast");
+    relent();
     await seen(editor(page, "Output")).toContain("@later");
   });
 });

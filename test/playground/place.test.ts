@@ -2,7 +2,7 @@
 
 import { describe, expect, test } from "vitest";
 import { CHROMIUM } from "../support/browser.ts";
-import { drop, editor, linkTo, pick, seen, tab, usePlayground, write } from "./driving.ts";
+import { drop, editor, linkTo, pick, seen, tab, toastOf, usePlayground, write } from "./driving.ts";
 
 const { open } = await usePlayground();
 
@@ -13,8 +13,7 @@ describe.skipIf(!CHROMIUM)("what was typed", () => {
     await seen(editor(page, "Output")).toContain("@fib");
     await write(page, "Source", "def mine() 1");
     await page.getByLabel("stdin").fill("my input");
-    await pick(page, "Examples", "A template");
-    await seen(page.locator(".toast")).toContain("Go back");
+    expect(await toastOf(page, () => pick(page, "Examples", "A template"))).toContain("Go back");
     await drop(page, "a.py", "print('dropped')");
     await source.toContain("dropped");
     await write(page, "Source", "# at the last moment");

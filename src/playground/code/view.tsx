@@ -65,7 +65,8 @@ async function download(
 }
 
 export function CodeView({ state, change, replace }: ViewProps<CodeState>): JSX.Element {
-  const { kiln, languages } = useSession();
+  const session = useSession();
+  const { kiln, languages } = session;
   const errand = useErrand();
   const language = languages.find(({ id }) => id === state.language);
   const shown = language && outputOf(state.output, language);
@@ -111,8 +112,7 @@ export function CodeView({ state, change, replace }: ViewProps<CodeState>): JSX.
     setRun(undefined);
     change(withLanguage(state, id));
   };
-  const onFile = (file: File): void =>
-    errand(programIn(file, languages, state.language).then(load));
+  const onFile = (file: File): void => errand(programIn(file, session, state.language).then(load));
   const examples = EXAMPLES.flatMap((example) => {
     const note = languages.find(({ id }) => id === example.language)?.name;
     return note ? { title: example.title, note, choose: () => load(withExample(example)) } : [];

@@ -53,7 +53,8 @@ function factsOf({
 }
 
 export function GradingView({ state, change, replace }: ViewProps<State>): JSX.Element {
-  const { kiln, languages, askForKey, notify } = useSession();
+  const session = useSession();
+  const { kiln, languages, askForKey, notify } = session;
   const errand = useErrand();
   const [uploads, setUploads] = useState({ running: 0, done: 0 });
   const [refusal, setRefusal] = useState<string>();
@@ -114,7 +115,7 @@ export function GradingView({ state, change, replace }: ViewProps<State>): JSX.E
   };
   const onFile = (file: File): void =>
     errand(
-      ZIP.test(file.name) ? upload(file) : programIn(file, languages, state.language).then(replace),
+      ZIP.test(file.name) ? upload(file) : programIn(file, session, state.language).then(replace),
     );
 
   const solutionTools = (
