@@ -13,7 +13,7 @@ export async function buildPlayground() {
     entryPoints: [`${FROM}/main.tsx`, `${FROM}/styles/main.css`, `${FROM}/icon.svg`],
     entryNames: "[name]-[hash]",
     outdir: TO,
-    loader: { ".bgn": "text", ".mc": "text", ".svg": "copy" },
+    loader: { ".bgn": "text", ".svg": "copy" },
     bundle: true,
     minify: true,
     format: "esm",

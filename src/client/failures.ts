@@ -1,5 +1,3 @@
-import type { Problem } from "../api/schemas.ts";
-
 /** A call that gave no result. A wrong program is a result, and is never thrown. */
 export class KilnError extends Error {
   override readonly name = "KilnError";
@@ -8,7 +6,7 @@ export class KilnError extends Error {
   /** The job that may still finish. */
   readonly job: string | undefined;
 
-  constructor(message: string, facts: Partial<Pick<Problem, "status">> & { job?: string } = {}) {
+  constructor(message: string, facts: { status?: number; job?: string } = {}) {
     super(message);
     this.status = facts.status;
     this.job = facts.job;

@@ -6,7 +6,7 @@ import { KilnError } from "./failures.ts";
 export interface ClientOptions {
   readonly url: string;
   readonly key?: string | undefined;
-  /** For how long a call is tried again after a 429, a 503 or a lost connection; 120 if absent. */
+  /** For how long a call is tried again while the server is busy or away; 120 if absent. */
   readonly patienceSeconds?: number | undefined;
 }
 
@@ -95,8 +95,10 @@ export class Transport {
       const response = await fetch(this.#base + path, init);
       this.#hasAnswered = true;
       const refusal = await refusalOf(response);
-      if (!refusal) readingSince = Date.now();
-      if (!refusal) return { value: await read(response) };
+      if (!refusal) {
+        readingSince = Date.now();
+        return { value: await read(response) };
+      }
       if (refusal.job || !PASSING.has(response.status)) throw refusal;
       const retryAfterMs = 1000 * (Number(response.headers.get("retry-after")) || 0);
       return { error: refusal, retryAfterMs };

@@ -4,8 +4,3 @@ declare module "*.bgn" {
   const text: string;
   export default text;
 }
-
-declare module "*.mc" {
-  const text: string;
-  export default text;
-}

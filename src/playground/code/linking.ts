@@ -3,6 +3,7 @@
 import { useMemo, useState } from "preact/hooks";
 import type { Listing } from "../../client/index.ts";
 import { isInSource, type Target } from "../editor/editor.tsx";
+import { TINTS } from "../tints.ts";
 
 export type Lines = Listing["lines"];
 type Side = "source" | "output";
@@ -15,8 +16,6 @@ export interface Linking {
   /** Where each side scrolls to, when the cursor has moved on the other. */
   readonly targets: Partial<Record<Side, Target>>;
 }
-
-const TINTS = 6;
 
 export function sourceLineOf(line: Lines[number] | undefined): number | undefined {
   return line?.source && isInSource(line.source) ? line.source.line : undefined;

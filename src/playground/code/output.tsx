@@ -5,7 +5,7 @@ import { useState } from "preact/hooks";
 import type { LanguageInfo } from "../../client/index.ts";
 import { Editor } from "../editor/editor.tsx";
 import { Icon } from "../icons.tsx";
-import { type Answer, type ViewProps } from "../session.ts";
+import type { Answer, ViewProps } from "../session.ts";
 import { Empty, Failure, Menu, Pane, Select, Tabs, Timing } from "../widgets.tsx";
 import { FlowGraph } from "./graph.tsx";
 import { type Lines, type Linking, sourceLineOf } from "./linking.ts";
@@ -32,6 +32,12 @@ interface Props extends Omit<ViewProps<CodeState>, "replace"> {
   readonly output: Output | undefined;
   readonly linking: Linking;
 }
+
+type Tab = readonly [value: string, title: string];
+
+const IR_TAB: Tab = ["ir", EMIT_TITLES.ir];
+const ASM_TAB: Tab = ["asm", EMIT_TITLES.asm];
+const GRAPH_TAB: Tab = ["graph", "Flow graph"];
 
 function OutputText(props: { output: Output; linking: Linking; isStale: boolean }): JSX.Element {
   const { emit, text, lines } = props.output;
@@ -67,9 +73,7 @@ export function OutputPane({
 
   const generated = emitsOf(language).filter((emit) => !isNative(emit));
   const isGenerated = generated.some((emit) => emit === shown);
-  const tabs: [string, string][] = [["asm", "Assembly"]];
-  if (language.emits.includes("ir"))
-    tabs.splice(0, 1, ["ir", "LLVM IR"], ...tabs, ["graph", "Flow graph"]);
+  const tabs = language.emits.includes("ir") ? [IR_TAB, ASM_TAB, GRAPH_TAB] : [ASM_TAB];
   if (generated[0]) tabs.push([isGenerated ? shown : generated[0], "Generated"]);
   const choose = (chosen: string): void => change({ output: chosen });
 

@@ -1,8 +1,7 @@
 // The tree of fields that an outline describes.
 
 import type { DecodeResult } from "../../client/index.ts";
-import { plural } from "../../compiler/source/wording.ts";
-import { hexOf } from "./hex-text.ts";
+import { TINTS } from "../tints.ts";
 
 export type Span = NonNullable<DecodeResult["spans"]>[number];
 
@@ -27,7 +26,6 @@ export interface Fields {
   readonly byPath: ReadonlyMap<string, Field>;
 }
 
-const TINTS = 6;
 const endOf = ({ bitOffset, bitLength }: Span): number => bitOffset + bitLength;
 const indexOf = (name: string): number => Number(/^\[(\d+)/.exec(name)?.[1] ?? Number.NaN);
 
@@ -106,47 +104,4 @@ export function ancestorsOf(field: Field | undefined): Field[] {
 /** A field that was read whole and then found wrong is at fault itself, not the byte after it. */
 export function faultyByte(offset: number, field: Field | undefined): number {
   return field?.children.length === 0 && field.end <= offset ? field.start : offset;
-}
-
-export function isPrintable(byte: number): boolean {
-  return byte >= 0x20 && byte < 0x7f;
-}
-
-const SHOWN_BYTES = 32;
-
-function bytesShown(start: readonly number[], length: number): [string, string] {
-  const more = length > start.length ? "…" : "";
-  const text =
-    start.length > 2 && start.every(isPrintable)
-      ? JSON.stringify(String.fromCharCode(...start))
-      : start.map((byte) => hexOf(byte)).join(" ");
-  return [text + more, more || length === 0 ? plural(length, "byte") : ""];
-}
-
-/** What a field holds, and a fainter note. After a failure there are no values, but only bytes. */
-export function describe(field: Field, bytes: Uint8Array): [value: string, note: string] {
-  const { kind, value, length = 0 } = field.span;
-  if (field.isGap) return ["", `${length.toLocaleString("en")} more: open to load`];
-  if (kind === "list") return ["", plural(length, "element")];
-  if (kind === "format" || (!kind && field.children.length > 0)) return ["", ""];
-  if (!kind) {
-    const raw = bytes.subarray(field.start, Math.min(field.end, field.start + SHOWN_BYTES));
-    return ["", bytesShown([...raw], field.end - field.start)[0]];
-  }
-  const text = String(value);
-  if (kind === "bytes")
-    return bytesShown(
-      (text.match(/../g) ?? []).map((pair) => Number.parseInt(pair, 16)),
-      length,
-    );
-  return [text, kind === "int" && /^\d\d+$/.test(text) ? `0x${BigInt(text).toString(16)}` : ""];
-}
-
-/** The first values of a field that is folded. */
-export function previewOf({ children }: Field, bytes: Uint8Array): string {
-  const shown = children.slice(0, 6).map((child) => {
-    const [value, note] = describe(child, bytes);
-    return `${child.name}: ${value || note || "…"}`;
-  });
-  return shown.join("  ");
 }

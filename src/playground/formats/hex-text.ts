@@ -11,6 +11,10 @@ export function hexOf(number: number, digits = 2): string {
   return number.toString(16).padStart(digits, "0");
 }
 
+export function isPrintable(byte: number): boolean {
+  return byte >= 0x20 && byte < 0x7f;
+}
+
 export function toHexText(bytes: Uint8Array): string {
   return Array.from(bytes, (byte, at) => hexOf(byte) + (at % 16 === 15 ? "\n" : " "))
     .join("")

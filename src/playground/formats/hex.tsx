@@ -2,8 +2,8 @@
 
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import { type Field, isPrintable, ownersOf } from "./fields.ts";
-import { hexOf } from "./hex-text.ts";
+import { type Field, ownersOf } from "./fields.ts";
+import { hexOf, isPrintable } from "./hex-text.ts";
 import type { Pointing } from "./pointing.ts";
 import { Rows } from "./rows.tsx";
 

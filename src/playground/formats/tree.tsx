@@ -3,7 +3,8 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { Icon } from "../icons.tsx";
-import { ancestorsOf, describe, type Field, previewOf } from "./fields.ts";
+import { describe, previewOf } from "./describe.ts";
+import { ancestorsOf, type Field } from "./fields.ts";
 import { hexOf } from "./hex-text.ts";
 import type { Pointing } from "./pointing.ts";
 import { Rows } from "./rows.tsx";
