@@ -101,6 +101,13 @@ export class Tools {
     return this.#runOnce(this.#clang, words.join(" "), files, call);
   }
 
+  /** Gives a line for each symbol, from a tool that is already loaded as clang is. */
+  demangle(symbols: readonly string[], call: Call): Promise<ToolResult> {
+    const tool = commandLine([`${this.toolchain.llvm}/bin/llvm-cxxfilt`, `@${SCRATCH}/${GATE}`]);
+    const spec = this.#spec("demangle", [SHELL, "-c", `exec ${tool} >${OUTPUT}`], [GATE]);
+    return this.#runOnce(spec, symbols.join("\n"), [], call);
+  }
+
   run(
     command: readonly string[],
     files: readonly InputFile[],
