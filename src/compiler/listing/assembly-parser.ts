@@ -1,7 +1,8 @@
 // Sorts the lines of clang's or GCC's assembly by what they are, and by what they belong to.
-// Debug information goes into places, and is not among the lines.
+// Debug information goes into places, and is not among the lines. Nor are the directives and
+// comments that are not asked for.
 
-import { linesOf, type Place, pathOf, type Reading, unescaped, withoutComment } from "./listing.ts";
+import { type Place, pathOf, type Reading, unescaped, withoutComment } from "./listing.ts";
 
 /** A function, or a label of data with what follows it. It is shown or hidden as one. */
 export interface Unit {
@@ -12,18 +13,27 @@ export interface Unit {
   hasLibraryCode: boolean;
 }
 
-export interface Statement {
+/** What a line says. Most instructions come up many times, and then share one of these. */
+export interface Wording {
   readonly kind: "label" | "instruction" | "data" | "directive" | "comment";
   readonly text: string;
   /** The text before its comment. */
   readonly code: string;
   readonly defines: string | undefined;
+  /** Counts from 0, for tables of what is worked out once for each. */
+  readonly id: number;
+}
+
+export interface Statement {
+  readonly wording: Wording;
   readonly unit: Unit | undefined;
   readonly source: Place | undefined;
 }
 
 export interface Assembly {
   readonly statements: readonly Statement[];
+  readonly units: readonly Unit[];
+  readonly wordingCount: number;
   /** The symbols that other files can name, and those of them that are theirs to replace. */
   readonly exported: ReadonlySet<string>;
   readonly weak: ReadonlySet<string>;
@@ -44,7 +54,9 @@ const DEBUG_SECTION = /^"?(\.z?debug|__DWARF)/;
 const CODE_SECTION = /^"?(\.text|__TEXT,__(text|StaticInit))|^[^,]*,\s*"\w*x/;
 /** Most lines are one of these, as compilers lay them out, and need none of the other tests. */
 const PLAIN = {
-  instruction: /^\t[a-z]+\t/,
+  instruction: /^\t[a-z]+(?:\t|$)/,
+  label: /^\.L[\w.]+:$/,
+  frame: /^\t\.cfi_(?!sections)\w+(?: |$)/,
   place: /^\t\.loc[\t ](\d+) (\d+) (\d+)(?!\S)/,
   data: /^\t\.(byte|short|long|quad|asci[iz]|string|[su]leb128)\s/,
 };
@@ -52,7 +64,12 @@ const STRING = /"((?:[^"\\]|\\.){0,4096})"/g;
 
 export function parseAssembly(text: string, marker: string, reading: Reading): Assembly {
   const parser = new Parser(marker, reading);
-  for (const line of linesOf(text)) parser.read(line.trimEnd());
+  // Most lines are dropped at once, and a list of them all would keep the collector busy.
+  for (let start = 0, end = 0; start < text.length; start = end + 1) {
+    end = text.indexOf("\n", start);
+    if (end < 0) end = text.length;
+    parser.read(text.slice(start, end).trimEnd());
+  }
   return parser;
 }
 
@@ -60,11 +77,14 @@ type Section = "code" | "data" | "debug";
 
 class Parser implements Assembly {
   readonly statements: Statement[] = [];
+  readonly units: Unit[] = [];
+  wordingCount = 0;
   readonly exported = new Set<string>();
   readonly weak = new Set<string>();
   readonly #marker: string;
   readonly #reading: Reading;
   readonly #files = new Map<string, string>();
+  readonly #instructions = new Map<string, Wording>();
   readonly #locals = new Set<string>();
   #section: Section = "code";
   /** Those that `.previous` and `.popsection` go back to. */
@@ -74,6 +94,7 @@ class Parser implements Assembly {
   #function: Unit | undefined;
   #data: Unit | undefined;
   #source: Place | undefined;
+  #lastCode = "";
 
   constructor(marker: string, reading: Reading) {
     this.#marker = marker;
@@ -81,12 +102,13 @@ class Parser implements Assembly {
   }
 
   read(text: string): void {
+    if (this.#section === "debug") {
+      if (PLAIN.data.test(text) || PLAIN.label.test(text)) return;
+    } else if (PLAIN.instruction.test(text)) return this.#instruction(text);
     const place = PLAIN.place.exec(text);
     if (place) return this.#locate(place[1], place[2], place[3]);
-    if (this.#section === "debug") {
-      if (PLAIN.data.test(text)) return;
-    } else if (PLAIN.instruction.test(text))
-      return this.#add("instruction", text, withoutComment(text, this.#marker));
+    if (PLAIN.label.test(text)) return this.#label(text.slice(0, -1), text, text);
+    if (!this.#reading.options.directives && PLAIN.frame.test(text)) return;
     const code = /^\s*#/.test(text) ? "" : withoutComment(text, this.#marker);
     const label = LABEL.exec(code)?.[1];
     const [, directive, operands = ""] = (label === undefined && DIRECTIVE.exec(code)) || [];
@@ -101,28 +123,37 @@ class Parser implements Assembly {
     const name = common ?? alias;
     if (name !== undefined) {
       if (directive === "comm" && !this.#locals.has(name)) this.exported.add(name);
-      return this.#add("data", text, code, name, unitCalled(name, false));
+      return this.#add("data", text, code, name, this.#unit(name, false));
     }
     this.#add(directive ? this.#kindOf(directive, operands) : "instruction", text, code);
     if (directive === "size" && operands.startsWith(`${this.#function?.name},`))
       this.#function = undefined;
   }
 
+  #instruction(text: string): void {
+    let wording = this.#instructions.get(text);
+    if (!wording) {
+      wording = this.#wording("instruction", text, withoutComment(text, this.#marker));
+      this.#instructions.set(text, wording);
+    }
+    this.#append(wording, this.#currentUnit());
+  }
+
   #label(name: string, text: string, code: string): void {
-    if (this.#section !== "code") this.#data = unitCalled(name, false);
+    if (this.#section !== "code") this.#data = this.#unit(name, false);
     else if (!LOCAL_LABEL.test(name)) {
-      this.#function = unitCalled(name, true);
+      this.#function = this.#unit(name, true);
       this.#source = undefined;
     }
     this.#add("label", text, code, name);
   }
 
-  #kindOf(directive: string, operands: string): Statement["kind"] {
+  #kindOf(directive: string, operands: string): Wording["kind"] {
     if (DATA.test(directive)) return this.#section === "code" ? "instruction" : "data";
     // WebAssembly says in directives what a function takes, and which locals it has.
     const isSignature =
       (directive === "functype" && operands.startsWith(`${this.#function?.name} `)) ||
-      (directive === "local" && this.statements.at(-1)?.code.includes(".functype"));
+      (directive === "local" && this.#lastCode.includes(".functype"));
     return isSignature ? "data" : "directive";
   }
 
@@ -188,21 +219,39 @@ class Parser implements Assembly {
   }
 
   #add(
-    kind: Statement["kind"],
+    kind: Wording["kind"],
     text: string,
     code: string,
     defines?: string,
-    unit = this.#section === "code" ? this.#function : this.#data,
+    unit = this.#currentUnit(),
   ): void {
-    const source = kind === "instruction" ? this.#source : undefined;
-    const statement = { kind, text, code, defines, unit, source };
+    const { directives, comments } = this.#reading.options;
+    if (kind === "directive" ? directives : kind !== "comment" || comments)
+      this.#append(this.#wording(kind, text, code, defines), unit);
+    this.#lastCode = code;
+  }
+
+  #append(wording: Wording, unit: Unit | undefined): void {
+    const source = wording.kind === "instruction" ? this.#source : undefined;
+    const statement = { wording, unit, source };
     this.statements.push(statement);
     unit?.statements.push(statement);
+    this.#lastCode = wording.code;
   }
-}
 
-function unitCalled(name: string, isFunction: boolean): Unit {
-  return { name, isFunction, statements: [], hasOwnCode: false, hasLibraryCode: false };
+  #wording(kind: Wording["kind"], text: string, code: string, defines?: string): Wording {
+    return { kind, text, code, defines, id: this.wordingCount++ };
+  }
+
+  #currentUnit(): Unit | undefined {
+    return this.#section === "code" ? this.#function : this.#data;
+  }
+
+  #unit(name: string, isFunction: boolean): Unit {
+    const unit = { name, isFunction, statements: [], hasOwnCode: false, hasLibraryCode: false };
+    this.units.push(unit);
+    return unit;
+  }
 }
 
 function sectionCalled(operands: string): Section {

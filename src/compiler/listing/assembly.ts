@@ -6,110 +6,110 @@ import {
   type Statement,
   SYMBOL,
   type Unit,
+  type Wording,
 } from "./assembly-parser.ts";
 import type { LabelUse, Line, ListingOptions, Reading } from "./listing.ts";
 
 /** Not a register, a relocation's name, or the rest of a number. */
 const USE = new RegExp(String.raw`(?<![\p{L}\p{N}_.%@])(?:${SYMBOL})`, "gu");
 const TEXT = /^\s*\.(asci[iz]|string\d*|base64|ident|file)\b/;
+const DEFINING = /^\S+( = |:$)/;
 /** What LLVM and GCC add for their line tables. */
 const DEBUG_LABEL = /^\.?L(tmp|func_begin|sec_end|e?text|VL)\d+$|^\.LB[BEI]\d+$/;
 const TAB_STOP = 8;
+const TABS = Array.from({ length: TAB_STOP }, (_, column) => " ".repeat(TAB_STOP - column));
 
 /** `marker` starts a comment. */
 export function listAssembly(text: string, marker: string, reading: Reading): Line[] {
   const assembly = parseAssembly(text, marker, reading);
   const shown = select(assembly, reading);
-  const labels = new Set(shown.map(({ defines }) => defines));
-  // Most instructions come up many times.
-  const spelt = new Map<string, Line>();
-  return shown.map((statement) => {
-    const { kind, text, source } = statement;
-    if (kind !== "instruction") return spell(statement, labels, reading);
-    const line = spelt.get(text) ?? spell(statement, labels, reading);
-    spelt.set(text, line);
-    return { text: line.text, source, defines: undefined, uses: line.uses };
+  const labels = new Set<string>();
+  for (const { wording } of shown) if (wording.defines) labels.add(wording.defines);
+  const spelt = new Array<Line | undefined>(assembly.wordingCount).fill(undefined);
+  return shown.map(({ wording, source }) => {
+    const line = (spelt[wording.id] ??= spell(wording, labels, reading));
+    return source ? { text: line.text, source, defines: undefined, uses: line.uses } : line;
   });
 }
 
 function select(
-  { statements, exported, weak }: Assembly,
+  { statements, units: all, wordingCount, exported, weak }: Assembly,
   { options, builtIns }: Reading,
 ): Statement[] {
   const isLibrary = ({ isFunction, name, hasOwnCode, hasLibraryCode }: Unit): boolean =>
     !options.libraryCode && isFunction && !hasOwnCode && (hasLibraryCode || builtIns.has(name));
-  const isWanted = ({ kind }: Statement): boolean =>
-    (kind !== "directive" || options.directives) && (kind !== "comment" || options.comments);
   const isRoot = ({ isFunction, name }: Unit): boolean =>
     isFunction ||
     options.unusedLabels ||
     (weak.has(name) ? options.libraryCode : exported.has(name));
 
   const units = new Map<string, Unit>();
-  for (const { unit } of statements) if (unit && !isLibrary(unit)) units.set(unit.name, unit);
+  for (const unit of all) if (!isLibrary(unit)) units.set(unit.name, unit);
   const live = new Set([...units.values()].filter(isRoot));
   const used = new Set<string>();
-  const followed = new Set<string>();
-  const follow = (statement: Statement): void => {
-    if (!isWanted(statement) || statement.kind === "label" || followed.has(statement.code)) return;
+  const followed = new Uint8Array(wordingCount);
+  const follow = ({ wording, unit }: Statement): void => {
     // Each symbol has directives such as `.type` and `.size`, which do not make it used.
-    if (statement.kind === "directive" && !statement.unit?.isFunction) return;
-    followed.add(statement.code);
-    for (const [name] of symbolsIn(statement.code)) {
+    if (wording.kind === "label" || (wording.kind === "directive" && !unit?.isFunction)) return;
+    if (followed[wording.id]) return;
+    followed[wording.id] = 1;
+    for (const [name] of symbolsIn(wording.code)) {
       used.add(name);
-      const unit = units.get(name);
-      if (unit) live.add(unit);
+      const named = units.get(name);
+      if (named) live.add(named);
     }
   };
   for (const statement of statements)
-    if (!statement.unit && statement.kind === "instruction") follow(statement);
+    if (!statement.unit && statement.wording.kind === "instruction") follow(statement);
   // The set grows as it is read.
   for (const unit of live) unit.statements.forEach(follow);
 
-  return statements.filter((statement) => {
-    const { kind, unit, defines = "" } = statement;
-    if (!isWanted(statement)) return false;
+  return statements.filter(({ wording: { kind, defines = "" }, unit }) => {
     if (unit ? isLibrary(unit) : kind === "data" && !options.directives) return false;
     if (kind !== "label" && kind !== "data") return true;
-    if (unit && !live.has(unit) && !unit.isFunction && units.get(unit.name) === unit) return false;
+    if (unit && !unit.isFunction && !live.has(unit) && units.get(unit.name) === unit) return false;
     if (kind === "data" || used.has(defines) || /^\d/.test(defines)) return true;
-    return !DEBUG_LABEL.test(defines) && (options.unusedLabels || unit?.name === defines);
+    return (options.unusedLabels || unit?.name === defines) && !DEBUG_LABEL.test(defines);
   });
 }
 
 /** Those among the operands, or the label that the line defines. */
 function symbolsIn(code: string): RegExpExecArray[] {
-  if (TEXT.test(code)) return [];
-  // `matchAll` would copy the pattern for each line.
   const all: RegExpExecArray[] = [];
-  for (let found = USE.exec(code); found; found = USE.exec(code)) all.push(found);
-  return /^\S+( = |:$)/.test(code) ? all : all.slice(1);
+  // The first word is otherwise the instruction. `matchAll` would copy the pattern for each line.
+  if (!TEXT.test(code) && (DEFINING.test(code) || USE.test(code)))
+    for (let found = USE.exec(code); found; found = USE.exec(code)) all.push(found);
+  return all;
 }
 
 function spell(
-  { text, code, kind, defines, source }: Statement,
-  labels: ReadonlySet<string | undefined>,
+  wording: Wording,
+  labels: ReadonlySet<string>,
   { options, demangled }: Reading,
 ): Line {
-  const nameOf = (symbol: string): string => demangled.get(symbol) ?? symbol;
-  const operands = spaced(code, options);
-  const whole = options.comments ? spaced(text, options) : operands;
-  const uses: LabelUse[] = [];
-  let [spelt, from] = ["", 0];
-  for (const { 0: symbol, index } of symbolsIn(operands)) {
-    const label = nameOf(symbol);
-    spelt += whole.slice(from, index);
-    const column = spelt.length + 1;
-    if (labels.has(symbol) && symbol !== defines && kind !== "directive")
-      uses.push({ label, column, endColumn: column + label.length });
-    spelt += label;
-    from = index + symbol.length;
+  const { kind, defines } = wording;
+  const code = spaced(wording.code, options);
+  const whole = options.comments ? spaced(wording.text, options) : code;
+  let uses: LabelUse[] | undefined;
+  let [text, from] = ["", 0];
+  for (const { 0: name, index } of symbolsIn(code)) {
+    const label = demangled.get(name) ?? name;
+    const column = text.length + index - from + 1;
+    if (name !== defines && kind !== "directive" && labels.has(name)) {
+      const use = { label, column, endColumn: column + label.length };
+      // A first `push` would make room for seventeen.
+      if (uses) uses.push(use);
+      else uses = [use];
+    }
+    if (label === name) continue;
+    text += whole.slice(from, index) + label;
+    from = index + name.length;
   }
   return {
-    text: spelt + whole.slice(from),
-    source,
-    defines: defines && nameOf(defines),
-    uses: uses.length > 0 ? uses : undefined,
+    text: text + whole.slice(from),
+    source: undefined,
+    defines: defines && (demangled.get(defines) ?? defines),
+    uses,
   };
 }
 
@@ -118,9 +118,14 @@ export function spaced(text: string, { compact }: ListingOptions): string {
 }
 
 function expanded(text: string): string {
-  return text
-    .split("\t")
-    .reduce((line, part) => line + " ".repeat(TAB_STOP - (line.length % TAB_STOP)) + part);
+  let line = "";
+  let from = 0;
+  for (let tab = text.indexOf("\t"); tab >= 0; tab = text.indexOf("\t", from)) {
+    line += text.slice(from, tab);
+    line += TABS[line.length % TAB_STOP];
+    from = tab + 1;
+  }
+  return line + text.slice(from);
 }
 
 /** What follows a quotation mark may be a string, and stays as it is. */
