@@ -4,6 +4,7 @@ import { isUtf8 } from "node:buffer";
 import type { FormatOptions } from "../compiler/bgn/compile.ts";
 import { type Compiled, compile, type SourceText } from "../compiler/compile.ts";
 import { withDebugInfo } from "../compiler/listing/debug-info.ts";
+import { explorerJson } from "../compiler/listing/explorer.ts";
 import { type ListingJob, list } from "../compiler/listing/index.ts";
 import type { Line, Places } from "../compiler/listing/listing.ts";
 import type { ForeignSymbols } from "../compiler/mc/lower.ts";
@@ -47,12 +48,15 @@ interface Written extends LinkNotes {
 
 export type FrontEndResult = Result<Written>;
 
-export function single(text: string): Written {
-  return { outputs: [Buffer.from(text)], imports: [], aliases: new Map() };
+export function single(output: string | Buffer): Written {
+  const bytes = typeof output === "string" ? Buffer.from(output) : output;
+  return { outputs: [bytes], imports: [], aliases: new Map() };
 }
 
-export function listed(lines: readonly Line[]): Written {
-  return single(JSON.stringify({ lines }));
+export function listed(lines: readonly Line[], explorerMain?: string): Written {
+  if (explorerMain === undefined) return single(JSON.stringify({ lines }));
+  const parts = Array.from(explorerJson(lines, explorerMain), (part) => Buffer.from(part));
+  return single(Buffer.concat(parts));
 }
 
 export function runFrontEnd({
@@ -62,8 +66,10 @@ export function runFrontEnd({
   ...options
 }: FrontEndTask): FrontEndResult {
   const [first] = files;
-  if (first && listing)
-    return { value: listed(list(utf8.decode(first.content), listing)), diagnostics: [] };
+  if (first && listing) {
+    const lines = list(utf8.decode(first.content), listing);
+    return { value: listed(lines, listing.options.explorerMain), diagnostics: [] };
+  }
   const sources = decode(files);
   if (!sources.value) return { diagnostics: sources.diagnostics };
   if (first && locatesItself) {

@@ -71,38 +71,27 @@ export function listOutput(
       hasBuiltIns: !templates && sources.some((each) => each.language === "mc"),
       demangled: options.demangle && !read ? await demangle(steps, file, signal) : new Map(),
     };
-    const { value, diagnostics } = await frontEnd.run(
-      // What a template wrote may be anything, which sends it to the thread.
-      { files: [{ name, content }], listing, templates },
-      signal,
-    );
+    // What a template wrote may be anything, which sends it to the thread.
+    const task = { files: [{ name, content }], listing, templates };
+    // It takes a turn as a tool would, so that none is started ahead meanwhile.
+    const { value, diagnostics } = await steps.tools.slots(() => frontEnd.run(task, signal));
     const [json] = value?.outputs ?? [];
     return { ...(json && { value: asBuffer(json) }), diagnostics };
   });
 }
 
-/** Runs one of LLVM's programs that read their standard input and write their standard output. */
-async function filter(
+async function disassemble(
   steps: ToolSteps,
-  [tool, ...args]: readonly string[],
   { name, content }: HashedFile,
-  signal: AbortSignal | undefined,
-): Promise<Result<Buffer>> {
-  const script = `exec "$0" "$@" <input >${OUTPUT}`;
-  const command = [SHELL, "-c", script, `${steps.tools.toolchain.llvm}/bin/${tool}`, ...args];
-  const result = await steps.tools.run(command, [{ name: "input", content }], { signal });
-  return steps.conclude(result, name, []);
-}
-
-function disassemble(
-  steps: ToolSteps,
-  object: HashedFile,
   { architecture }: Target,
   options: ListingOptions,
   signal: AbortSignal | undefined,
 ): Promise<Result<Buffer>> {
   const command = [
-    "llvm-objdump",
+    SHELL,
+    "-c",
+    `exec "$0" "$@" <input >${OUTPUT}`,
+    `${steps.tools.toolchain.llvm}/bin/llvm-objdump`,
     "--disassemble",
     "--line-numbers",
     "--reloc",
@@ -110,7 +99,8 @@ function disassemble(
     ...(options.demangle ? ["--demangle"] : []),
     ...(options.intel && architecture === "x86_64" ? ["--x86-asm-syntax=intel"] : []),
   ];
-  return filter(steps, command, object, signal);
+  const result = await steps.tools.run(command, [{ name: "input", content }], { signal });
+  return steps.conclude(result, name, []);
 }
 
 /** The names are the key, so an edit that adds none runs no tool. */
@@ -121,9 +111,9 @@ async function demangle(
 ): Promise<Map<string, string>> {
   const names = [...new Set(content.toString("latin1").match(MANGLED))].sort();
   if (names.length === 0) return new Map();
-  const input = hashed(file, Buffer.from(`${names.join("\n").replace(/^__Z/gm, "_Z")}\n`));
-  const { value } = await steps.cached(["demangle", input.sha256], signal, () =>
-    filter(steps, ["llvm-cxxfilt"], input, signal),
+  const symbols = names.map((name) => name.replace(/^__Z/, "_Z"));
+  const { value } = await steps.cached(["demangle", symbols], signal, async () =>
+    steps.conclude(await steps.tools.demangle(symbols, { signal }), file, []),
   );
   const plain = value?.toString().split("\n") ?? [];
   return new Map(

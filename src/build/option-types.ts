@@ -43,9 +43,10 @@ const RULES = Object.entries<Rule>({
   ],
   backendFlags: [isTableOf(TEXT[0]), "an object of strings"],
   listing: [
-    isTableOf(
-      (value, key) =>
-        Object.hasOwn(LISTING_DEFAULTS, key) && (value === undefined || isBoolean(value)),
+    isTableOf((value, key) =>
+      key === "explorerMain"
+        ? TEXT[0](value)
+        : Object.hasOwn(LISTING_DEFAULTS, key) && (value === undefined || isBoolean(value)),
     ),
     `an object that sets some of ${Object.keys(LISTING_DEFAULTS).join(", ")} to true or false`,
   ],

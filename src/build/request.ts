@@ -74,7 +74,9 @@ export interface BuildOptions extends GenerationOptions {
   readonly flags?: readonly string[] | undefined;
   readonly target?: string | undefined;
   readonly templates?: Readonly<Record<string, string>> | undefined;
-  readonly listing?: { readonly [K in keyof ListingOptions]?: boolean | undefined } | undefined;
+  readonly listing?:
+    | { readonly [K in keyof ListingOptions]?: ListingOptions[K] | undefined }
+    | undefined;
 }
 
 export interface BuildRequest {
@@ -248,10 +250,8 @@ function resolve(
 }
 
 function listingOf(given: NonNullable<BuildOptions["listing"]>): ListingOptions {
-  const options = { ...LISTING_DEFAULTS };
-  for (const name of Object.keys(given) as (keyof ListingOptions)[])
-    options[name] = given[name] ?? options[name];
-  return options;
+  const chosen = Object.entries(given).filter(([, value]) => value !== undefined);
+  return { ...LISTING_DEFAULTS, ...Object.fromEntries(chosen) };
 }
 
 function checkFlag(flag: string): void {

@@ -7,6 +7,7 @@ import { Listing } from "../../src/api/listing-schemas.ts";
 import { RequestError } from "../../src/build/refusal.ts";
 import { type BuildOptions, resolveRequest } from "../../src/build/request.ts";
 import { withDebugInfo } from "../../src/compiler/listing/debug-info.ts";
+import { explorerJson } from "../../src/compiler/listing/explorer.ts";
 import { list } from "../../src/compiler/listing/index.ts";
 import { LISTING_DEFAULTS } from "../../src/compiler/listing/listing.ts";
 import { installationOf } from "../../src/toolchain/installed.ts";
@@ -360,6 +361,7 @@ test.each([
   [{ emit: "executable", listing: {} }, "emit=executable has no listing"],
   [{ listing: { colour: true } }, "`listing` must be"],
   [{ listing: { intel: "yes" } }, "`listing` must be"],
+  [{ listing: { explorerMain: true } }, "`listing` must be"],
   [{ listing: null }, "`listing` must be"],
   [{ emit: "constructor" }, "`emit` must be one of"],
   [{ optimize: "2 -Xclang" }, "`optimize` must be"],
@@ -400,5 +402,43 @@ test("any text can be listed, with any options", () => {
       expect(Value.Check(Listing, JSON.parse(JSON.stringify({ lines })))).toBe(true);
     }),
     { seed: Number(process.env.SEED ?? 1), numRuns: 300 },
+  );
+});
+
+test("Compiler Explorer's form is the JSON of any lines", () => {
+  const text = fc.oneof(fc.string({ unit: "binary" }), fc.string(), fc.constant("\ud800"));
+  const place = { file: fc.oneof(text, fc.constant("main")), line: fc.nat(), column: fc.nat() };
+  const line = fc.record(
+    {
+      text,
+      source: fc.record(place, { requiredKeys: ["file", "line"] }),
+      defines: fc.constantFrom("a", '"b c"', "1", "__proto__"),
+      uses: fc.array(fc.record({ label: text, column: fc.nat(), endColumn: fc.nat() }), {
+        maxLength: 2,
+      }),
+      address: fc.nat(),
+      bytes: fc.constantFrom("c3", "48 89 e5"),
+    },
+    { requiredKeys: ["text"] },
+  );
+  fc.assert(
+    fc.property(fc.array(line, { maxLength: 600, size: "max" }), (lines) => {
+      expect(JSON.parse([...explorerJson(lines, "main")].join(""))).toEqual({
+        asm: lines.map(({ text, source, uses = [], address, bytes }) => ({
+          text,
+          source: source ? { ...source, file: source.file === "main" ? null : source.file } : null,
+          labels: uses.map(({ label, column, endColumn }) => ({
+            name: label,
+            range: { startCol: column, endCol: endColumn },
+          })),
+          address,
+          opcodes: bytes?.split(" "),
+        })),
+        labelDefinitions: Object.fromEntries(
+          lines.flatMap(({ defines }, index) => (defines ? [[defines, index + 1]] : [])),
+        ),
+      });
+    }),
+    { seed: Number(process.env.SEED ?? 1), numRuns: 20 },
   );
 });

@@ -1,7 +1,7 @@
 // Listings, diagnostics and runs, as Compiler Explorer's answers.
 
 import { constants } from "node:os";
-import type { Line } from "../../../compiler/listing/listing.ts";
+import { explorerJson } from "../../../compiler/listing/explorer.ts";
 import type { Diagnostic } from "../../../compiler/source/diagnostic.ts";
 import type { RunResult } from "../../../judge/run-result.ts";
 
@@ -24,7 +24,7 @@ export interface Execution extends Built {
   readonly buildResult: Built;
 }
 
-/** What an answer is made of. A listing is the JSON of Kiln's own. */
+/** What an answer is made of. A listing is JSON, already in the protocol's form. */
 export interface Compilation {
   readonly built: Built;
   readonly compilationOptions: readonly string[];
@@ -112,47 +112,17 @@ export function executionOf(run: RunResult, main: string): Execution {
   };
 }
 
-function linesIn(listing: Buffer | string): Line[] {
+function linesIn(listing: Buffer | string): Said[] {
   if (typeof listing === "string") return said(listing);
-  return (JSON.parse(listing.toString()) as { lines: Line[] }).lines;
+  return (JSON.parse(listing.toString()) as { asm: Said[] }).asm;
 }
 
-/** Repeats of a cache hit share their listing, and so they share its translation. */
-const translations = new WeakMap<Buffer, Buffer>();
-
-/** The members `asm` and `labelDefinitions`, and the end of their object. */
-function translated(listing: Buffer | string, main: string): Buffer {
-  const known = typeof listing === "string" ? undefined : translations.get(listing);
-  if (known) return known;
-  const definitions: [string, number][] = [];
-  const asm = linesIn(listing).map(
-    ({ text, source, defines, uses = [], address, bytes }, index) => {
-      if (defines) definitions.push([defines, index + 1]);
-      return {
-        text,
-        source: source
-          ? {
-              file: source.file === main ? null : source.file,
-              line: source.line,
-              column: source.column,
-            }
-          : null,
-        labels: uses.map(({ label, column, endColumn }) => ({
-          name: label,
-          range: { startCol: column, endCol: endColumn },
-        })),
-        address,
-        opcodes: bytes?.split(" "),
-      };
-    },
-  );
-  const json = JSON.stringify({ asm, labelDefinitions: Object.fromEntries(definitions) });
-  const members = Buffer.from(json).subarray(1);
-  if (typeof listing !== "string") translations.set(listing, members);
-  return members;
+function jsonOf(listing: Buffer | string): Buffer {
+  if (typeof listing !== "string") return listing;
+  return Buffer.from([...explorerJson(said(listing), "")].join(""));
 }
 
-export function asJson(compilation: Compilation, main: string): Buffer {
+export function asJson(compilation: Compilation): Buffer {
   const { built, compilationOptions, execResult, asm, ir } = compilation;
   const { code, timedOut, stdout, stderr } = built;
   const fields = {
@@ -166,8 +136,9 @@ export function asJson(compilation: Compilation, main: string): Buffer {
   };
   const head = Buffer.from(`${JSON.stringify(fields).slice(0, -1)},"truncated":false,"tools":[],`);
   const irOutput =
-    ir === undefined ? [] : [Buffer.from('"irOutput":{'), translated(ir, main), Buffer.from(",")];
-  return Buffer.concat([head, ...irOutput, translated(asm, main)]);
+    ir === undefined ? [] : [Buffer.from('"irOutput":'), jsonOf(ir), Buffer.from(",")];
+  // The listing's members are the answer's last.
+  return Buffer.concat([head, ...irOutput, jsonOf(asm).subarray(1)]);
 }
 
 function textOf(lines: readonly Said[]): string {

@@ -81,7 +81,7 @@ function routes(scope: App, dependencies: Dependencies): void {
       if (!prefersJson(request, reply)) return asText(compilation, catalog.nameOf(compiler));
       if (asked.onlyRuns) return compilation.execResult;
       reply.type(`${JSON_TYPE}; charset=utf-8`);
-      return asJson(compilation, main.name);
+      return asJson(compilation);
     },
     { schema },
   );
