@@ -3,7 +3,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, existsSync, openSync, readdirSync, readFileSync, rmSync } from "node:fs";
-import { type AddressInfo, createServer } from "node:net";
+import { createServer, type Server } from "node:net";
 import { delimiter, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { S3Store } from "../../src/store/s3.ts";
@@ -79,13 +79,18 @@ export class Part {
   }
 }
 
+const isListening = (server: Server): Promise<unknown> =>
+  once(server, "listening").catch(() => undefined);
+
 /** Ports below those that the kernel hands to clients, so that a part finds its own free when it starts again. */
 export async function freePort(): Promise<number> {
   for (;;) {
-    const server = createServer().listen(10_000 + Math.floor(Math.random() * 20_000), "127.0.0.1");
-    if (!(await once(server, "listening").catch(() => undefined))) continue;
-    const { port } = server.address() as AddressInfo;
-    await once(server.close(), "close");
+    const port = 10_000 + Math.floor(Math.random() * 20_000);
+    // An abstract socket keeps every other test off the port, for as long as this process lives.
+    if (!(await isListening(createServer().listen(`\0kiln-test-port-${port}`).unref()))) continue;
+    const probe = createServer().listen(port, "127.0.0.1");
+    if (!(await isListening(probe))) continue;
+    await once(probe.close(), "close");
     return port;
   }
 }

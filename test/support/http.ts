@@ -1,4 +1,4 @@
-import { expect } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import { ENDLESS_CPP, ENDLESS_FLAGS } from "./building.ts";
 import type { Server } from "./kiln.ts";
 import { descendantsOf, statusOf } from "./processes.ts";
@@ -13,6 +13,9 @@ export function freshMc(extra = {}) {
 export function endless() {
   return { language: "cpp", source: `${ENDLESS_CPP} // ${++counter}`, flags: ENDLESS_FLAGS };
 }
+
+/** For a poll that must end before the limit on CPU time would end `endless`. */
+export const BEFORE_THE_LIMIT = { timeout: 20_000 };
 
 /** Takes clang a second or so. */
 export function slow() {
@@ -59,6 +62,31 @@ export function client(server: Pick<Server, "url">, key?: string) {
     reaches: (id: string, state: string) =>
       expect.poll(async () => (await job(id)).body.state).toBe(state),
   };
+}
+
+/** Fills every slot, so that jobs stay queued until the test calls what this gives. */
+export async function occupy(server: Pick<Server, "url">): Promise<() => Promise<unknown>> {
+  const { json, send, post, reaches, cancel } = client(server);
+  const [{ available: length }] = (await json(send("/workers"))).body;
+  const sleeper = { language: "bash", source: "sleep 100", limits: { wallMs: 100_000 } };
+  const start = async () => (await post("/v1/run", sleeper, { prefer: "respond-async" })).body.id;
+  const ids: string[] = await Promise.all(Array.from({ length }, start));
+  const release = () => Promise.all(ids.map(cancel));
+  onTestFinished(async () => void (await release().catch(() => {})));
+  for (const id of ids) await reaches(id, "running");
+  return release;
+}
+
+/** The value of each series, without the label that names its worker. */
+export async function metricsOf(server: Pick<Server, "url">): Promise<Record<string, number>> {
+  const text = await (await client(server).send("/metrics")).text();
+  const lines = text.replace(/,?worker="[^"]*"/g, "").matchAll(/^(kiln_\S+) (\S+)$/gm);
+  return Object.fromEntries(Array.from(lines, ([, series, value]) => [series, Number(value)]));
+}
+
+/** How many requests to compile have got past the cache. */
+export async function missesOf(server: Pick<Server, "url">): Promise<number> {
+  return (await metricsOf(server))['kiln_cache_lookups_total{result="miss"}'];
 }
 
 export function busyCompilers(server: Server) {
