@@ -206,6 +206,8 @@ async function readForm<Query extends ProgramQuery>(
     }
   } catch (error) {
     throw asMalformed(error as Error);
+  } finally {
+    discardRest(request);
   }
   if (files.length === 0)
     throw new HttpError(400, "the form has no file; with curl, write `-F file=@NAME`");
@@ -234,7 +236,14 @@ export async function readUpload(request: FastifyRequest): Promise<unknown> {
     return request.isMultipart() ? await (await request.file())?.toBuffer() : request.body;
   } catch (error) {
     throw asMalformed(error as Error);
+  } finally {
+    discardRest(request);
   }
+}
+
+/** What is left unread of a form would hold up the connection's next request. */
+function discardRest({ raw }: FastifyRequest): void {
+  raw.unpipe().resume();
 }
 
 function asMalformed(error: Error): Error {

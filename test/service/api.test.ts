@@ -1,10 +1,20 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
-import { request } from "node:http";
+import { Agent, request } from "node:http";
 import { join } from "node:path";
-import { afterAll, describe, expect, test } from "vitest";
+import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import { save } from "../support/building.ts";
-import { busyCompilers, client, endless, freshMc, slow } from "../support/http.ts";
+import {
+  BEFORE_THE_LIMIT,
+  busyCompilers,
+  client,
+  endless,
+  freshMc,
+  metricsOf,
+  missesOf,
+  occupy,
+  slow,
+} from "../support/http.ts";
 import { ROOT, run, startServer } from "../support/kiln.ts";
 
 const server = await startServer({ KILN_SLOTS: "2" });
@@ -78,6 +88,26 @@ describe("bodies", () => {
       detail: "a request may have 256 files",
     });
   });
+
+  test.for([
+    ["POST", "/v1/run", 'name="stdin"', 413],
+    ["PUT", "/v1/problems/p", 'name="file"; filename="a.zip"', 422],
+  ] as const)(
+    "a form that %s %s reads only in part leaves its connection usable",
+    async ([method, path, first, status]) => {
+      const agent = new Agent({ keepAlive: true, maxSockets: 1 });
+      onTestFinished(() => agent.destroy());
+      const part = (names: string) =>
+        `--x\r\nContent-Disposition: form-data; ${names}\r\n\r\n${"a".repeat(500_000)}\r\n`;
+      const body = `${part(first)}${part('name="file"; filename="a.c"')}--x--\r\n`;
+      const headers = { "content-type": "multipart/form-data; boundary=x" };
+      const [refused, next] = [
+        await statusWith(headers, method, path, { agent, body }),
+        await statusWith({}, "GET", "/healthz", { agent }),
+      ];
+      expect([refused, next]).toEqual([status, 200]);
+    },
+  );
 
   test("files may be base64, and a large one goes round Redis", async () => {
     const content = Buffer.from(
@@ -168,12 +198,17 @@ describe("bodies", () => {
   );
 });
 
-function statusWith(headers: Record<string, string>, method = "GET", path = "/v1/languages") {
+function statusWith(
+  headers: Record<string, string>,
+  method = "GET",
+  path = "/v1/languages",
+  { agent, body }: { agent?: Agent; body?: string } = {},
+) {
   return new Promise((resolve, reject) => {
-    const sent = request(server.url + path, { method, headers }, (response) =>
+    const sent = request(server.url + path, { method, headers, agent }, (response) =>
       resolve(response.resume().statusCode),
     );
-    sent.on("error", reject).end();
+    sent.on("error", reject).end(body);
   });
 }
 
@@ -205,11 +240,13 @@ test.each([
 
 describe("jobs", () => {
   test("202 leads to events, and to the result that waiting would give", async () => {
-    const program = slow();
+    const [program, release] = [slow(), await occupy(server)];
     const { status, headers, body } = await compile(program, { prefer: "respond-async" });
     expect([status, headers.get("location")]).toEqual([202, `/v1/jobs/${body.id}`]);
-    const events = await (await send(`/v1/jobs/${body.id}/events`)).text();
-    expect(events.match(/(?<=^event: ).*/gm)?.join()).toMatch(/^(queued,)?running,done$/);
+    const stream = await send(`/v1/jobs/${body.id}/events`);
+    await release();
+    const events = await stream.text();
+    expect(events.match(/(?<=^event: ).*/gm)?.join()).toBe("queued,running,done");
     const finished = (await job(body.id)).body;
     expect(JSON.parse(events.trim().split("data: ").at(-1) ?? "")).toEqual(finished);
     expect(finished.result).toEqual({
@@ -236,10 +273,11 @@ describe("jobs", () => {
   });
 
   test("equal requests in flight compile once", async () => {
-    const program = slow();
-    const bodies = (await Promise.all(Array.from({ length: 12 }, () => compile(program)))).map(
-      ({ body }) => body,
-    );
+    const [program, release, misses] = [slow(), await occupy(server), await missesOf(server)];
+    const answers = Promise.all(Array.from({ length: 12 }, () => compile(program)));
+    await expect.poll(() => missesOf(server)).toBe(misses + 12);
+    await release();
+    const bodies = (await answers).map(({ body }) => body);
     expect(new Set(bodies.map(({ id }) => id)).size).toBe(12);
     expect(new Set(bodies.map(({ artifact }) => artifact.sha256)).size).toBe(1);
     expect(bodies.filter(({ cached }) => !cached)).toHaveLength(1);
@@ -252,10 +290,11 @@ describe("jobs", () => {
   });
 
   test("cancelling one of two equal requests spares the other", async () => {
-    const program = slow();
+    const [program, release] = [slow(), await occupy(server)];
     const [first, second] = [await submit(program), await submit(program)];
     expect((await cancel(first)).body).toEqual({ id: first, state: "cancelled" });
     await cancel(first);
+    await release();
     await reaches(second, "done");
     expect((await job(first)).body.state).toBe("cancelled");
   });
@@ -270,7 +309,7 @@ describe("jobs", () => {
       for (const id of ids.toReversed()) expect((await cancel(id)).body.state).toBe("cancelled");
       expect(await events.text()).toContain("event: cancelled");
     }
-    await expect.poll(() => busyCompilers(server), { timeout: 5000 }).toEqual([]);
+    await expect.poll(() => busyCompilers(server), BEFORE_THE_LIMIT).toEqual([]);
   });
 
   test("a request sent as its twin is cancelled still succeeds", async () => {
@@ -283,8 +322,14 @@ describe("jobs", () => {
   });
 
   test("a client that leaves takes its build with it", async () => {
-    await expect(compile(endless(), {}, AbortSignal.timeout(1000))).rejects.toThrow(/timeout/);
-    await expect.poll(() => busyCompilers(server), { timeout: 5000 }).toEqual([]);
+    const leaving = new AbortController();
+    const answer = compile(endless(), {}, leaving.signal);
+    const running = async () => (await metricsOf(server))['kiln_queue_jobs{state="running"}'];
+    await expect.poll(running).toBe(1);
+    leaving.abort();
+    await expect(answer).rejects.toThrow(/abort/);
+    await expect.poll(running, BEFORE_THE_LIMIT).toBe(0);
+    await expect.poll(() => busyCompilers(server), BEFORE_THE_LIMIT).toEqual([]);
   });
 
   test("many clients at once each get their own program", async () => {
