@@ -26,16 +26,10 @@ export async function documentApi(app: FastifyInstance): Promise<void> {
       security: [{ key: [] }, {}],
     },
     transform({ schema, url, route }) {
-      const body =
-        route.method === "PUT"
-          ? { content: {} }
-          : (schema?.body as { content: object } | undefined);
-      return {
-        url,
-        schema: body
-          ? { ...schema, body: { content: { ...body.content, ...OTHER_BODIES } } }
-          : schema,
-      };
+      // A route that takes a program as bytes takes its options in the query.
+      if (route.method !== "PUT" && !schema?.querystring) return { url, schema };
+      const { content } = (schema.body ?? {}) as { content?: object };
+      return { url, schema: { ...schema, body: { content: { ...content, ...OTHER_BODIES } } } };
     },
   });
   await app.register(swaggerUi, { routePrefix: "/docs" });
