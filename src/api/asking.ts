@@ -53,10 +53,10 @@ export async function once<Made extends Ticket>(
   asker: Asker,
   submit: () => Promise<Ticket>,
 ): Promise<Made> {
-  const { id, owner, sent, callbackUrl: url } = asker;
+  const { id, sent, callbackUrl: url } = asker;
   if (url !== undefined) await service.callbacks.check(url);
-  const ticket = (sent && (await service.find(id, owner))) || (await submit());
-  if (ticket.sent !== sent)
+  const ticket = await (sent ? service.findOrSubmit(id, sent, submit) : submit());
+  if (!ticket || ticket.sent !== sent)
     throw new HttpError(422, "this Idempotency-Key was used for another request");
   if (url !== undefined) await service.callbacks.add(ticket, { id, kind: OWN_CALLBACKS, url });
   // An equal request makes the same kind of job.

@@ -103,6 +103,23 @@ export class Service {
     return this.queue.submit({ id, owner, sent, task: task.kind }, { fingerprint, room, pack });
   }
 
+  /** Gives the job that has the id, or else submits. Gives nothing if another request is submitting under it. */
+  async findOrSubmit(
+    id: string,
+    sent: string,
+    submit: () => Promise<Ticket>,
+  ): Promise<Ticket | undefined> {
+    const { tickets } = this.#parts;
+    const claim = await tickets.claim(id, sent);
+    if (claim === false) return undefined;
+    if (claim !== true) return claim;
+    return submit().catch(async (error: unknown) => {
+      // A request that is refused leaves the id free for a corrected one.
+      await tickets.dropClaim(id).catch(() => {});
+      throw error;
+    });
+  }
+
   /** Another owner's job is as absent as one that never was. */
   async find(id: string, owner: string): Promise<Ticket | undefined> {
     const stored = receiptIdOf(id);

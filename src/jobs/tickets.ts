@@ -58,6 +58,13 @@ const JOIN = `
 const SAVE = `
   if redis.call("HSETNX", KEYS[1], "ticket", ARGV[1]) == 1 then redis.call("EXPIRE", KEYS[1], ARGV[2]) end
   return redis.call("HGET", KEYS[1], "ticket")`;
+const CLAIM = `
+  local earlier = redis.call("HGET", KEYS[1], "ticket")
+  if earlier then return earlier end
+  redis.call("SET", KEYS[2], ARGV[1], "EX", ARGV[2], "NX")
+  return redis.call("GET", KEYS[2]) == ARGV[1] and 1 or 0`;
+/** Longer than the largest request may take to reach the store. */
+const CLAIM_SECONDS = 300;
 // Without the check, a job that has just expired would come back, and stay for ever.
 const NOTE = `if redis.call("EXISTS", KEYS[1]) == 1 then redis.call("HSET", KEYS[1], ARGV[1], ARGV[2]) end`;
 const LEAVE = `
@@ -67,6 +74,7 @@ const LEAVE = `
   return redis.call("DECR", KEYS[2])`;
 
 const jobKey = (id: string): string => `${PREFIX}:job:${id}`;
+const claimKey = (id: string): string => `${PREFIX}:claim:${id}`;
 const waitingKey = (build: string): string => `${PREFIX}:waiting:${build}`;
 const grantKey = (owner: string, hash: string): string => `${PREFIX}:artifact:${owner}:${hash}`;
 
@@ -82,6 +90,16 @@ export class Tickets {
   constructor(redis: Redis, keepSeconds: number) {
     this.#redis = redis;
     this.#keepSeconds = keepSeconds;
+  }
+
+  /** Holds an id for the request `sent` until its ticket is written. Gives the ticket that has the id, or whether it is held. */
+  async claim(id: string, sent: string): Promise<Ticket | boolean> {
+    const found = await this.#redis.eval(CLAIM, 2, jobKey(id), claimKey(id), sent, CLAIM_SECONDS);
+    return typeof found === "string" ? (JSON.parse(found) as Ticket) : found === 1;
+  }
+
+  async dropClaim(id: string): Promise<void> {
+    await this.#redis.del(claimKey(id));
   }
 
   /** Gives the ticket that has the id, which may be an earlier one, or nothing if the build was abandoned. */

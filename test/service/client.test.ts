@@ -4,7 +4,7 @@ import type { AddressInfo } from "node:net";
 import { zipSync } from "fflate";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import { Kiln, type TestResult } from "../../src/client/index.ts";
-import { client, freshMc } from "../support/http.ts";
+import { client, freshMc, metricsOf, occupy } from "../support/http.ts";
 import { startServer } from "../support/kiln.ts";
 
 const server = await startServer();
@@ -86,6 +86,8 @@ describe("an Idempotency-Key", () => {
       '#include <stdio.h>\n#include <time.h>\nint main() { struct timespec t; timespec_get(&t, TIME_UTC); printf("%ld", t.tv_nsec); }',
   };
 
+  const waiting = async () => (await metricsOf(server))['kiln_queue_jobs{state="waiting"}'];
+
   test("makes requests at once and later one job", async () => {
     const send = () => api.post("/v1/run", clock, { "idempotency-key": "once" });
     const answers = [...(await Promise.all([send(), send(), send()])), await send()];
@@ -107,6 +109,20 @@ describe("an Idempotency-Key", () => {
     }
   });
 
+  test("lets only one of several different requests at once be queued", async () => {
+    await occupy(server);
+    const headers = { "idempotency-key": "raced", prefer: "respond-async" };
+    const answers = await Promise.all(
+      Array.from({ length: 20 }, () => api.post("/v1/run", freshMc(), headers)),
+    );
+    expect(answers.map(({ status }) => status).sort((a, b) => a - b)).toEqual([
+      202,
+      ...Array(19).fill(422),
+    ]);
+    await expect.poll(waiting).toBe(1);
+    await api.cancel(answers.find(({ status }) => status === 202)?.body.id);
+  });
+
   test("knows a form again, whatever its boundary", async () => {
     const send = async (source: string) => {
       const body = new FormData();
@@ -125,13 +141,15 @@ describe("an Idempotency-Key", () => {
   test("keeps the job of a client that has left", async () => {
     const sleeper = { language: "c", source: "#include <unistd.h>\nint main() { sleep(1); }" };
     const headers = { "idempotency-key": "left" };
-    const leaving = new AbortController();
+    const [leaving, release] = [new AbortController(), await occupy(server)];
+    await expect.poll(waiting).toBe(0);
     const first = api.post("/v1/run", sleeper, headers, leaving.signal).catch(() => "left");
+    await expect.poll(waiting).toBe(1);
     const { id } = (await api.post("/v1/run", sleeper, { ...headers, prefer: "respond-async" }))
       .body;
-    await api.reaches(id, "running");
     leaving.abort();
     expect(await first).toBe("left");
+    await release();
     expect((await api.post("/v1/run", sleeper, headers)).body).toMatchObject({
       id,
       verdict: "accepted",
