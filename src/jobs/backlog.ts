@@ -3,6 +3,8 @@
 // A queue has a clock: the latest turn that has ended. A build's turn is the one after its owner's
 // last, or after the clock if that is later. So owners take turns however many jobs each has sent, and a
 // newcomer is next. With the backlog's size as the priority, later builds could overtake one for ever.
+//
+// Priorities have a limit, so a clock that is halfway there is put back to zero, with every turn of its queue.
 
 import { PRIORITY_LIMIT } from "bullmq";
 import type { Redis } from "ioredis";
@@ -22,6 +24,11 @@ export interface Entry {
   readonly build: string;
   readonly owner: string;
   readonly fingerprint: string;
+}
+
+export interface Admitted extends Entry {
+  readonly turn: number;
+  readonly time: number;
 }
 
 export interface Room {
@@ -66,6 +73,27 @@ const SWAP_IF_EARLIER = `
   redis.call("HSET", KEYS[1], ARGV[1], other, ARGV[2], own)
   return 1`;
 
+/** The other half is room for the longest line that a queue may have. */
+const HALFWAY = Math.floor(PRIORITY_LIMIT / 2);
+
+const REWIND = `
+  local queue = " " .. ARGV[1]
+  local clock = tonumber(redis.call("HGET", KEYS[2], queue) or 0)
+  if clock < ${HALFWAY} then return {} end
+  local builds, counters = redis.call("HGETALL", KEYS[1]), redis.call("HGETALL", KEYS[2])
+  for at = 1, #builds, 2 do
+    local owner, its, turn, time = string.match(builds[at + 1], "^(%S+)( %S+) (%d+)( %d+)")
+    if its == queue then
+      redis.call("HSET", KEYS[1], builds[at], owner .. queue .. " " .. math.max(turn - clock, 1) .. time)
+    end
+  end
+  for at = 1, #counters, 2 do
+    if string.sub(counters[at], -#queue) == queue then
+      redis.call("HSET", KEYS[2], counters[at], math.max(counters[at + 1] - clock, 0))
+    end
+  end
+  return redis.call("HGETALL", KEYS[1])`;
+
 const SAMPLE = 200;
 /** By then a build that was admitted has been added, or never will be. */
 const SETTLED_MS = 60_000;
@@ -102,16 +130,37 @@ export class Backlog {
     await this.#redis.eval(RELEASE, 2, BUILDS, COUNTERS, build, how);
   }
 
-  /** Looks at a few entries, for those that a killed process has left. */
-  async mend(isPending: (entry: Entry) => Promise<boolean>): Promise<void> {
+  /**
+   * Looks at a few entries, for those that a killed process has left and for a clock to put back.
+   * `align` gives a build its turn, and says whether it has yet to end.
+   */
+  async mend(align: (entry: Admitted) => Promise<boolean>): Promise<void> {
     const [cursor, fields] = await this.#redis.hscan(BUILDS, this.#cursor, "COUNT", SAMPLE);
     this.#cursor = cursor;
-    for (let index = 0; index < fields.length; index += 2) {
-      const build = fields[index] as string;
-      const [owner = "", fingerprint = "", , time] = (fields[index + 1] as string).split(" ");
-      const isSettled = Date.now() - Number(time) > SETTLED_MS;
-      if (isSettled && !(await isPending({ build, owner, fingerprint })))
-        await this.release(build, "withdrawn");
+    const sample = entriesIn(fields);
+    const late = sample.find(({ turn }) => turn > HALFWAY);
+    if (late) {
+      const all = (await this.#redis.eval(
+        REWIND,
+        2,
+        BUILDS,
+        COUNTERS,
+        late.fingerprint,
+      )) as string[];
+      // The earliest first, since serving a late turn would move the clock past the others.
+      for (const entry of entriesIn(all).sort((a, b) => a.turn - b.turn)) await align(entry);
+    }
+    for (const entry of sample) {
+      const isSettled = Date.now() - entry.time > SETTLED_MS;
+      if (isSettled && !(await align(entry))) await this.release(entry.build, "withdrawn");
     }
   }
+}
+
+function entriesIn(fields: readonly string[]): Admitted[] {
+  return Array.from({ length: fields.length / 2 }, (_, index) => {
+    const [build = "", value = ""] = fields.slice(2 * index, 2 * index + 2);
+    const [owner = "", fingerprint = "", turn, time] = value.split(" ");
+    return { build, owner, fingerprint, turn: Number(turn), time: Number(time) };
+  });
 }

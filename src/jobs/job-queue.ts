@@ -94,7 +94,7 @@ export class JobQueue {
     if (build === jobId) return build;
     // It may be at the end of another owner's long line.
     if (await this.#backlog.merge(jobId, build))
-      await (await queue.getJob(build))?.changePriority({ priority });
+      await this.#bringForward({ fingerprint, build }, priority);
     if (data.content === undefined) await this.#spool.discard(jobId);
     return build;
   }
@@ -196,10 +196,15 @@ export class JobQueue {
   }
 
   mendBacklog(): Promise<void> {
-    return this.#backlog.mend(async ({ build, fingerprint }) => {
-      const state = await this.#queues.get(fingerprint).getJobState(build);
-      return state !== "completed" && state !== "failed" && state !== "unknown";
-    });
+    return this.#backlog.mend((entry) => this.#bringForward(entry, entry.turn));
+  }
+
+  /** False if the build has ended, or is gone. */
+  async #bringForward({ fingerprint, build }: Queued, priority: number): Promise<boolean> {
+    const job = await this.#queues.get(fingerprint).getJob(build);
+    if (!job || job.finishedOn) return false;
+    if (job.priority > priority) await job.changePriority({ priority });
+    return true;
   }
 }
 

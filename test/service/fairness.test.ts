@@ -1,15 +1,19 @@
+import { PRIORITY_LIMIT, Queue } from "bullmq";
 import fc from "fast-check";
 import { Redis } from "ioredis";
-import { afterAll, expect, onTestFinished, test } from "vitest";
+import { beforeEach, expect, onTestFinished, test } from "vitest";
 import { Backlog } from "../../src/jobs/backlog.ts";
 import { Cluster } from "../support/cluster.ts";
 import { client, freshMc } from "../support/http.ts";
 import { temporaryFolder } from "../support/kiln.ts";
 
-const cluster = new Cluster();
-afterAll(() => cluster.stop());
-await cluster.redis();
-cluster.env.KILN_DATA_DIR = temporaryFolder();
+let cluster: Cluster;
+beforeEach(async () => {
+  cluster = new Cluster();
+  await cluster.redis();
+  cluster.env.KILN_DATA_DIR = temporaryFolder();
+  return () => cluster.stop();
+});
 
 test("a newcomer's job is next, behind however many of another's", async () => {
   const [busy, single] = await Promise.all([
@@ -23,7 +27,6 @@ test("a newcomer's job is next, behind however many of another's", async () => {
   await Promise.all(Array.from({ length: 20 }, () => client(api, single).submit(repeated)));
   const id = await client(api, single).submit(freshMc());
   const worker = await cluster.worker();
-  onTestFinished(() => worker.stop("SIGTERM"));
   const order = () => [...worker.log().matchAll(/"reqId":"([^"]+)"/g)].map(([, each]) => each);
   await expect.poll(() => order().length).toBe(202);
   expect(order().indexOf(id)).toBeLessThanOrEqual(3);
@@ -59,8 +62,44 @@ test("a key's jobs and the queue are bounded, and cancelling makes room", async 
   expect((await submit(few)).answer[0]).toBe(202);
 });
 
+test("a refused request leaves its Idempotency-Key free", async () => {
+  const api = client(await cluster.api({ KILN_QUEUE_JOBS: "1" }));
+  const first = await api.submit(freshMc());
+  const again = async () =>
+    (await api.compile(freshMc(), { prefer: "respond-async", "idempotency-key": "a" })).status;
+  expect(await again()).toBe(503);
+  await api.cancel(first);
+  expect(await again()).toBe(202);
+});
+
+test("owners still take turns on a server that has never been idle", async () => {
+  const [busy, single] = await Promise.all([
+    cluster.keys("add", "busy"),
+    cluster.keys("add", "single"),
+  ]);
+  const redis = new Redis(cluster.env.KILN_REDIS_URL);
+  onTestFinished(() => redis.disconnect());
+  await redis.hset("kiln:turns", " unassigned", PRIORITY_LIMIT - 4);
+  const api = await cluster.api();
+  const queue = new Queue("build-unassigned", { connection: redis, prefix: "kiln" });
+  const line = async () => (await queue.getPrioritized()).map(({ id, priority }) => [id, priority]);
+  const ids = [];
+  for (const _ of [1, 2, 3]) ids.push(await client(api, busy).submit(freshMc()));
+  await expect.poll(line).toEqual(ids.map((id, index) => [id, index + 1]));
+
+  for (const key of [busy, busy, single]) ids.push(await client(api, key).submit(freshMc()));
+  expect(await line()).toEqual([
+    [ids[0], 1],
+    [ids[5], 1],
+    [ids[1], 2],
+    [ids[2], 3],
+    [ids[3], 4],
+    [ids[4], 5],
+  ]);
+});
+
 test("a build that a newcomer brings forward does not move the clock past its first owner's line", async () => {
-  const redis = new Redis(cluster.env.KILN_REDIS_URL, { db: 2 });
+  const redis = new Redis(cluster.env.KILN_REDIS_URL);
   onTestFinished(() => redis.disconnect());
   const backlog = new Backlog(redis);
   const admit = (build: string, owner: string) =>
@@ -73,7 +112,7 @@ test("a build that a newcomer brings forward does not move the clock past its fi
 });
 
 test("between two turns of an owner who waits, no other owner has more than two", async () => {
-  const redis = new Redis(cluster.env.KILN_REDIS_URL, { db: 1 });
+  const redis = new Redis(cluster.env.KILN_REDIS_URL);
   onTestFinished(() => redis.disconnect());
   const backlog = new Backlog(redis);
   const steps = fc.array(fc.constantFrom("a", "a", "a", "b", "c", "serve", "serve"), {
