@@ -61,6 +61,7 @@ export class Submissions {
     all: readonly (Attributes | Faults)[],
   ): Promise<(Created | Faults)[]> {
     const { service, languages } = this.#dependencies;
+    const createdAt = new Date().toISOString();
     const answers: (Created | Faults)[] = [];
     const groups = new Map<string, [Member, ...Member[]]>();
     for (const [place, attributes] of all.entries()) {
@@ -96,7 +97,6 @@ export class Submissions {
           id,
         );
         tickets.push(ticket);
-        const createdAt = new Date().toISOString();
         const language = { id: first.language.id, name: first.language.name };
         for (const [index, { place, settings, texts }] of members.entries())
           answers[place] = {
