@@ -224,7 +224,7 @@ describe("compiling", () => {
     const { code, stderr } = await compile("c", "void f(void) { int x; }", options);
     expect(code).toBe(0);
     expect(stderr.slice(0, 2)).toMatchObject([
-      { text: /has no libraries/ },
+      { text: expect.stringContaining("has no libraries") },
       { tag: { severity: 2 } },
     ]);
   });

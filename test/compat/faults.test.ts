@@ -54,7 +54,10 @@ test("a job that Kiln fails, or that is cancelled, is an Internal Error", async 
   const queued = async () => {
     const waiting = () => redis.zrange("kiln:build-unassigned:prioritized", 0, "-1");
     await expect.poll(waiting).toHaveLength(1);
-    return (await waiting())[0] as string;
+    const id = (await waiting())[0] as string;
+    // A job's ticket is written after its build.
+    await expect.poll(() => redis.exists(`kiln:job:${id}`)).toBe(1);
+    return id;
   };
   const status = { id: 13, description: "Internal Error" };
 

@@ -130,6 +130,12 @@ test.for<[string, object[]]>([
   });
 });
 
+/** Each line waits until Kiln has read the one before. */
+const IN_TURN = cFiles(
+  'for (int n = 1; n <= 3; n++) { int fd = 2 - n % 2, unread = 1; dprintf(fd, "%d\\n", n); while (!ioctl(fd, FIONREAD, &unread) && unread) usleep(1000); }',
+  "#include <sys/ioctl.h>",
+)["main.c"] as string;
+
 const killed = (status: string, signal = "SIGKILL") => ({ code: null, signal, status });
 test.for<[string, object, object]>([
   ["an exit code", bash("exit 3"), { code: 3, signal: null, status: "RE" }],
@@ -162,11 +168,7 @@ test.for<[string, object, object]>([
     bash('printf "[%s]" "$@"', { args: ["a b", "$(c)", 1] }),
     { stdout: "[a b][$(c)][1]" },
   ],
-  [
-    "both streams",
-    bash("echo 1; sleep 0.5; echo 2 >&2; sleep 0.5; echo 3"),
-    { stdout: "1\n3\n", stderr: "2\n", output: "1\n2\n3\n" },
-  ],
+  ["both streams", program("c", IN_TURN), { stdout: "1\n3\n", stderr: "2\n", output: "1\n2\n3\n" }],
 ])("%s", async ([, body, expected]) => {
   expect((await execute(body)).body.run).toMatchObject(expected);
 });

@@ -129,7 +129,7 @@ test("verifying holds each solution to its folder", async () => {
     "submissions/accepted/two/b.c": '#include <stdio.h>\nint f() { puts("1"); return 0; }',
     "submissions/other/a.c": solution(""),
     "submissions/run_time_error/memory.c": solution("static volatile char a[1 << 26]; a[0] = 1;"),
-    "submissions/time_limit_exceeded/barely.c": solution(burn(540)),
+    "submissions/time_limit_exceeded/barely.c": solution(burn(440)),
     "submissions/wrong_answer/right.c": solution('puts("1");'),
   });
   const problem = settled(unsettled, await settle(judge, unsettled));

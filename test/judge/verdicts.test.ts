@@ -191,9 +191,11 @@ describe.each(["cgroups", "polling"])("with %s", (mode) => {
       /CPU/,
     ],
   ])("a program that %s is time_limit, and its output is kept", async (_, body, reason) => {
-    const wallMs = reason.source === "CPU" ? 20_000 : 500;
+    // Only the limit that is meant to end it is near.
+    const limits =
+      reason.source === "CPU" ? { cpuMs: 200, wallMs: 20_000 } : { cpuMs: 2000, wallMs: 500 };
     const result = await run(c(`puts("so far"); fflush(stdout); ${body}`), {
-      limits: { cpuMs: 200, wallMs },
+      limits,
     });
     expect(result).toMatchObject({
       verdict: "time_limit",

@@ -5,7 +5,7 @@ import { Queue } from "bullmq";
 import { Redis } from "ioredis";
 import { expect, onTestFinished, test } from "vitest";
 import { Cluster } from "../support/cluster.ts";
-import { childNamed, client, endless, freshMc } from "../support/http.ts";
+import { childNamed, client, endless, freshMc, metricsOf } from "../support/http.ts";
 import { type Env, run, startServer, temporaryFolder } from "../support/kiln.ts";
 
 async function serve(env: Env = {}) {
@@ -159,28 +159,19 @@ test("a full disk gives a clear error, damages nothing, and is recovered from", 
   rmSync(join(disk, "filler"));
   await expect.poll(async () => (await compile(large)).status).toBe(200);
   await reaches(before.id, "done");
-  expect(
+  const halfWritten = () =>
     readdirSync(server.dataDir, { recursive: true }).filter((name) =>
       String(name).endsWith(".tmp"),
-    ),
-  ).toEqual([]);
+    );
+  await expect.poll(halfWritten).toEqual([]);
 });
 
 test("the metrics count the queue, the steps, the cache, the verdicts and the pool", async () => {
-  const { compile, post, send } = await serve();
+  const { server, compile, post } = await serve();
   const program = freshMc();
   await compile(program);
   await compile(program);
   await post("/v1/run", { language: "c", source: "int main() { return 1; }" });
-  const text = (await (await send("/metrics")).text()).replace(/,?worker="[^"]*"/g, "");
-  const valueOf = (series: string) =>
-    Number(
-      text
-        .split("\n")
-        .find((line) => line.startsWith(`${series} `))
-        ?.split(" ")
-        .at(-1),
-    );
   const exact = {
     'kiln_queue_jobs{state="waiting"}': 0,
     'kiln_cache_lookups_total{result="hit"}': 1,
@@ -192,8 +183,9 @@ test("the metrics count the queue, the steps, the cache, the verdicts and the po
     'kiln_step_seconds_count{step="link"}': 1,
     'kiln_requests_total{route="/v1/compile",status="200"}': 2,
   };
-  expect(Object.fromEntries(Object.keys(exact).map((series) => [series, valueOf(series)]))).toEqual(
-    exact,
-  );
-  expect(valueOf('kiln_ready_sandboxes{pool="runs"}')).toBeGreaterThan(0);
+  // A worker that is slow to answer is left out of that scrape.
+  await expect.poll(() => metricsOf(server)).toMatchObject(exact);
+  await expect
+    .poll(async () => (await metricsOf(server))['kiln_ready_sandboxes{pool="runs"}'])
+    .toBeGreaterThan(0);
 });

@@ -1,9 +1,17 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { chownSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
+import { chownSync, mkdirSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { busyCompilers, childNamed, client, endless, freshMc, slow } from "../support/http.ts";
+import {
+  BEFORE_THE_LIMIT,
+  childNamed,
+  client,
+  endless,
+  freshMc,
+  missesOf,
+  slow,
+} from "../support/http.ts";
 import { type Env, environment, KILN, run, startServer, temporaryFolder } from "../support/kiln.ts";
 import { descendantsOf, isAlive } from "../support/processes.ts";
 
@@ -20,7 +28,7 @@ test("Ctrl-C answers those who wait, and leaves no process or folder", async () 
   const { server, compile } = await serve({ TMPDIR: "/tmp" }, { detached: true });
   const [pid, worker] = [server.process.pid as number, childNamed(server, / worker/)];
   const waiting = [compile(slow()), compile(slow()), compile(slow())];
-  await compile({});
+  await expect.poll(() => missesOf(server)).toBe(3);
   const everyone = descendantsOf(pid);
   expect(stagingOf(worker)).toHaveLength(1);
 
@@ -28,7 +36,8 @@ test("Ctrl-C answers those who wait, and leaves no process or folder", async () 
   process.kill(-pid, "SIGINT");
   expect(await server.stop()).toBe(0);
   expect((await Promise.all(waiting)).map(({ status }) => status)).toEqual([200, 200, 200]);
-  expect(everyone.filter((each) => isAlive(each.pid))).toEqual([]);
+  // The kernel takes a moment over those that it kills.
+  await expect.poll(() => everyone.filter((each) => isAlive(each.pid))).toEqual([]);
   expect(stagingOf(worker)).toEqual([]);
 });
 
@@ -40,7 +49,7 @@ test.each(["SIGQUIT", "SIGKILL"] as const)(
     const everyone = descendantsOf(server.process.pid as number);
     await server.stop(signal);
     await expect
-      .poll(() => everyone.filter(({ pid }) => isAlive(pid)), { timeout: 5000 })
+      .poll(() => everyone.filter(({ pid }) => isAlive(pid)), BEFORE_THE_LIMIT)
       .toEqual([]);
   },
 );
@@ -93,10 +102,15 @@ test("a killed worker is replaced, and its job runs again", async () => {
 test("a killed Redis gives 503, and then service resumes, also for a client that was waiting", async () => {
   const { server, compile } = await serve();
   const waiting = compile(slow());
-  await expect.poll(() => busyCompilers(server)).not.toEqual([]);
+  await expect.poll(() => missesOf(server)).toBe(1);
   await compile(freshMc());
+  // Redis cannot start again while a folder stands in the place of its socket.
+  const socket = join(server.dataDir, "redis/redis.sock");
+  rmSync(socket);
+  mkdirSync(socket);
   process.kill(childNamed(server, /^redis-server/), "SIGKILL");
   expect((await compile(freshMc())).status).toBe(503);
+  rmSync(socket, { recursive: true });
   await expect.poll(async () => (await compile(freshMc())).status).toBe(200);
   expect((await waiting).status).toBe(200);
 });

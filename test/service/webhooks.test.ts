@@ -1,12 +1,12 @@
 import { once } from "node:events";
-import { createServer } from "node:http";
+import { createServer, type ServerResponse } from "node:http";
 import type { AddressInfo, LookupFunction } from "node:net";
 import { text } from "node:stream/consumers";
 import { Webhook } from "standardwebhooks";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import { ForbiddenTarget, Outbound } from "../../src/jobs/outbound.ts";
 import { client, endless, freshMc } from "../support/http.ts";
-import { startServer, temporaryFolder } from "../support/kiln.ts";
+import { environment, KILN, run, startServer, temporaryFolder } from "../support/kiln.ts";
 
 /** Answers with each of `statuses` in turn, and then with 200. */
 async function receiver(...statuses: number[]) {
@@ -90,10 +90,12 @@ test("a failed delivery is tried again later, a redirect is not followed, and 41
     ["/hook", ids[0]],
     ["/hook", ids[0]],
   ]);
-  expect(await callbackOf(ids[1])).toMatchObject({
-    state: "abandoned",
-    attempts: [{ status: 410 }],
-  });
+  await expect
+    .poll(() => callbackOf(ids[1]))
+    .toMatchObject({
+      state: "abandoned",
+      attempts: [{ status: 410 }],
+    });
 });
 
 test("a webhook outlives the server that accepted it, and its secret stays", async () => {
@@ -110,6 +112,33 @@ test("a webhook outlives the server that accepted it, and its secret stays", asy
     id,
     state: "done",
   });
+});
+
+test("a silent receiver gets 16 of a key's messages at a time, and holds up no other key's", async () => {
+  const env = { ...ALLOWED, KILN_DATA_DIR: temporaryFolder() };
+  const own = await startServer(env);
+  onTestFinished(() => own.remove());
+  const holder = async (name: string) =>
+    client(own, (await run(KILN, ["keys", "add", name], { env: environment(env) })).stdout.trim());
+  const [many, other] = await Promise.all([holder("many"), holder("other")]);
+  const held: ServerResponse[] = [];
+  const silent = createServer((_request, response) => held.push(response));
+  await once(silent.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => silent.close().closeAllConnections());
+  const callbackUrl = `http://127.0.0.1:${(silent.address() as AddressInfo).port}/`;
+  const { got, url } = await receiver();
+
+  // Cache hits end at once, so all of this is over long before a delivery is given up.
+  const program = freshMc();
+  await many.compile(program);
+  await Promise.all(Array.from({ length: 24 }, () => many.compile({ ...program, callbackUrl })));
+  await expect.poll(() => held.length).toBeGreaterThanOrEqual(16);
+  await other.compile({ ...program, callbackUrl: url });
+  await expect.poll(() => got.length).toBe(1);
+  expect(held).toHaveLength(16);
+
+  for (const response of held) response.end();
+  await expect.poll(() => held.length).toBe(24);
 });
 
 test("a receiver that switches protocols has failed", async () => {
