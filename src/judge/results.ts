@@ -50,7 +50,7 @@ export interface TestResult extends Scored, Measured {
   readonly group: string;
   readonly hidden: boolean;
   readonly message?: string | undefined;
-  /** These four are given for a failed test that the reader may see. */
+  /** These five are given for a failed test that the reader may see. */
   readonly stdin?: string;
   readonly stdout?: string;
   readonly stderr?: string;

@@ -3,9 +3,9 @@
 import { describe, expect, test } from "vitest";
 import { fileError } from "../../src/compiler/source/diagnostic.ts";
 import { FORMATS } from "../../src/judge/reports/formats.ts";
-import { stepSummary } from "../../src/judge/reports/github.ts";
 import { REPORTS } from "../../src/judge/reports/index.ts";
 import type { Sheet } from "../../src/judge/reports/sheet.ts";
+import { stepSummary } from "../../src/judge/reports/step-summary.ts";
 import type { Grade, TestResult } from "../../src/judge/results.ts";
 
 const HOSTILE =

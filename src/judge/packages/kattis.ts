@@ -4,7 +4,8 @@ import { quote } from "../../compiler/source/wording.ts";
 import type { Fields } from "../../fields.ts";
 import { type GivenLimits, RANGES } from "../limits.ts";
 import type { CheckerSource, Problem, Timing } from "../problem.ts";
-import { type Rules, readTestData } from "./kattis-data.ts";
+import { readTestData } from "./kattis-data.ts";
+import type { Rules } from "./kattis-rules.ts";
 import { languageName, type Package, refuse } from "./package.ts";
 
 /** They describe the problem, and have no bearing on a verdict. */
