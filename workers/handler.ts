@@ -14,10 +14,10 @@ import { StoreError } from "../src/store/objects.ts";
 import { NotInstalledError } from "../src/toolchain/installed.ts";
 import type { WorkerMetrics } from "./metrics.ts";
 import { Solitude } from "./solitude.ts";
-import { type Bench, type Done, work } from "./work.ts";
+import { type Done, type Equipment, work } from "./work.ts";
 
-export interface Post {
-  readonly bench: Bench;
+export interface HandlerOptions {
+  readonly equipment: Equipment;
   readonly card: WorkerCard;
   readonly redis: Redis;
   readonly metrics: WorkerMetrics;
@@ -32,13 +32,13 @@ class LacksLanguage extends Error {}
 class Abandoned extends Error {}
 
 export class Handler {
-  readonly #post: Post;
+  readonly #options: HandlerOptions;
   readonly #backlog: Backlog;
   readonly #solitude = new Solitude();
 
-  constructor(post: Post) {
-    this.#post = post;
-    this.#backlog = new Backlog(post.redis);
+  constructor(options: HandlerOptions) {
+    this.#options = options;
+    this.#backlog = new Backlog(options.redis);
   }
 
   // BullMQ passes a signal only to a function that has three parameters.
@@ -47,7 +47,7 @@ export class Handler {
     token?: string,
     signal?: AbortSignal,
   ): Promise<Outcome> => {
-    const { metrics, log } = this.#post;
+    const { metrics, log } = this.#options;
     const { id = "", name, data, timestamp, attemptsStarted } = job;
     const started = performance.now();
     if (attemptsStarted <= 1)
@@ -61,7 +61,7 @@ export class Handler {
       this.#end(id, "done");
       return outcome;
     } catch (error) {
-      throw await this.#verdictOn(error as Error, job, token, signal);
+      throw await this.#errorFor(error as Error, job, token, signal);
     }
   };
 
@@ -69,13 +69,13 @@ export class Handler {
   async tidyAfter(job: Job<JobData>): Promise<void> {
     const { id = "", data } = job;
     await Promise.all([
-      data.content === undefined ? this.#post.bench.spool.discard(id) : job.updateData({}),
+      data.content === undefined ? this.#options.equipment.spool.discard(id) : job.updateData({}),
       data.isWatched && job.clearLogs(),
     ]);
   }
 
   async #attempt(job: Job<JobData>, signal: AbortSignal | undefined): Promise<Done> {
-    const { bench, card, redis } = this.#post;
+    const { equipment, card, redis } = this.#options;
     const { needs = [], lonelyStarts = 0 } = job.data;
     // The news of a cancellation reaches only a worker that has the job at that moment.
     if (job.attemptsStarted > 1 && (await isAbandoned(redis, job.id ?? ""))) throw new Abandoned();
@@ -88,23 +88,25 @@ export class Handler {
         throw new LacksLanguage(`it waits for a worker that has ${needs.join(" and ")}`);
     }
     if (job.stalledCounter < DEATHS.inCompany)
-      return this.#solitude.inCompany(() => work(bench, job, signal));
+      return this.#solitude.inCompany(() => work(equipment, job, signal));
     if (lonelyStarts >= DEATHS.alone)
       throw new UnrecoverableError("every worker that began this job has died");
     return this.#solitude.alone(async () => {
       await job.updateData({ ...job.data, lonelyStarts: lonelyStarts + 1 });
-      return work(bench, job, signal).finally(() => job.updateData({ ...job.data, lonelyStarts }));
+      return work(equipment, job, signal).finally(() =>
+        job.updateData({ ...job.data, lonelyStarts }),
+      );
     });
   }
 
   /** Gives the error that tells BullMQ what to do with the job. */
-  async #verdictOn(
+  async #errorFor(
     error: Error,
     job: Job<JobData>,
     token: string | undefined,
     signal: AbortSignal | undefined,
   ): Promise<Error> {
-    const { bench, metrics, log } = this.#post;
+    const { equipment, metrics, log } = this.#options;
     const { id = "", data, timestamp, attemptsMade, opts } = job;
     const reqId = data.requestId ?? id;
     if (signal?.aborted || error instanceof Abandoned) {
@@ -113,7 +115,7 @@ export class Handler {
       return new UnrecoverableError("it was cancelled");
     }
     const obstacle = obstacleOf(error);
-    if (obstacle && Date.now() - timestamp < 1000 * bench.keepSeconds) {
+    if (obstacle && Date.now() - timestamp < 1000 * equipment.keepSeconds) {
       log.warn({ reqId, reason: obstacle.reason }, "job postponed");
       metrics.endings.labels("postponed").inc();
       if (!(error instanceof LacksLanguage)) await job.updateProgress(obstacle);
@@ -133,7 +135,7 @@ export class Handler {
   }
 
   #end(build: string, ending: "done" | "cancelled" | "failed"): void {
-    this.#post.metrics.endings.labels(ending).inc();
+    this.#options.metrics.endings.labels(ending).inc();
     // It reaches Redis ahead of the job's end, so an owner who hears of that has room again. The API mends a failure.
     this.#backlog.release(build, "served").catch(() => {});
   }

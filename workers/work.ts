@@ -16,7 +16,7 @@ export interface Done {
   readonly facts: Readonly<Record<string, unknown>> & { readonly verdict?: string | undefined };
 }
 
-export interface Bench {
+export interface Equipment {
   readonly judge: Judge;
   readonly cache: Cache;
   readonly tasks: TaskRunner;
@@ -27,15 +27,15 @@ export interface Bench {
 }
 
 export function work(
-  bench: Bench,
+  equipment: Equipment,
   job: Job<JobData>,
   signal: AbortSignal | undefined,
 ): Promise<Done> {
-  return (job.name === "compile" ? compile : perform)(bench, job, signal);
+  return (job.name === "compile" ? compile : perform)(equipment, job, signal);
 }
 
 async function compile(
-  { judge, cache, spool, index, keepSeconds }: Bench,
+  { judge, cache, spool, index, keepSeconds }: Equipment,
   { id = "", data }: Job<JobData>,
   signal: AbortSignal | undefined,
 ): Promise<Done> {
@@ -54,7 +54,7 @@ async function compile(
 }
 
 async function perform(
-  { tasks, spool }: Bench,
+  { tasks, spool }: Equipment,
   job: Job<JobData>,
   signal: AbortSignal | undefined,
 ): Promise<Done> {

@@ -60,7 +60,7 @@ export async function runWorker(
     const problems: Problems = new ProblemStore(store);
     const spool = new Spool(store, redis, keepSeconds);
     const tasks = new TaskRunner(judge, problems);
-    const bench = {
+    const equipment = {
       judge,
       cache,
       tasks,
@@ -72,7 +72,7 @@ export async function runWorker(
     const consumers = new Consumers({
       redis,
       card,
-      handler: new Handler({ bench, card, redis, metrics, log }),
+      handler: new Handler({ equipment, card, redis, metrics, log }),
       log,
     });
     const report = async (list: string): Promise<unknown> =>

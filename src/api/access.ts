@@ -7,6 +7,7 @@ import type { FastifyRequest } from "fastify";
 import { LOCAL_OWNER } from "../jobs/service.ts";
 import type { ProtocolName, Settings } from "../settings.ts";
 import type { KeyLimits, KeyStore } from "../store/keys.ts";
+import type { Role } from "../store/roles.ts";
 import type { Dependencies } from "./dependencies.ts";
 import { isLoopback } from "./loopback.ts";
 import { HttpError } from "./problems.ts";
@@ -20,7 +21,7 @@ export interface Door {
 
 export interface Caller extends KeyLimits {
   readonly id: string;
-  readonly role?: "admin" | "submitter";
+  readonly role?: Role;
 }
 
 declare module "fastify" {

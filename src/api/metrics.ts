@@ -7,6 +7,7 @@ import { AggregatorRegistry, Counter, Gauge, Registry } from "prom-client";
 import Type from "typebox";
 import { SCRAPES } from "../jobs/contract.ts";
 import { isOutage } from "../jobs/redis.ts";
+import { slotsOf } from "../jobs/roster.ts";
 import type { App, Dependencies } from "./dependencies.ts";
 import { answer, PROBLEMS } from "./schemas.ts";
 
@@ -62,7 +63,7 @@ export class ApiMetrics {
       ]);
       for (const [state, count] of Object.entries(load)) this.#jobs.set({ state }, count);
       this.#workers.set(workers.length);
-      this.#slots.set(workers.reduce((sum, { slots }) => sum + slots, 0));
+      this.#slots.set(slotsOf(workers));
       this.#redisUp.set(1);
       others = reports;
     } catch (error) {

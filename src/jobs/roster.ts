@@ -63,6 +63,10 @@ export function canDo({ versions }: WorkerCard, needs: Needs): boolean {
   return needs.every((language) => Object.hasOwn(versions, language));
 }
 
+export function slotsOf(workers: readonly WorkerCard[]): number {
+  return workers.reduce((sum, { slots }) => sum + slots, 0);
+}
+
 /** The API's view of the roster, kept fresh so that a request need not ask Redis. */
 export class Roster {
   workers: readonly WorkerCard[] = [];
@@ -94,8 +98,7 @@ export class Roster {
   placeFor(needs: Needs, digest: string): Place | undefined {
     if (this.#seen.size === 0) return UNASSIGNED;
     const able = this.#ableTo(needs);
-    let slot =
-      Number.parseInt(digest.slice(0, 8), 16) % able.reduce((sum, { slots }) => sum + slots, 0);
+    let slot = Number.parseInt(digest.slice(0, 8), 16) % slotsOf(able);
     return able.find(({ slots }) => (slot -= slots) < 0);
   }
 

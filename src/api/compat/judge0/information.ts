@@ -4,6 +4,7 @@ import * as os from "node:os";
 import type { RouteShorthandOptions } from "fastify";
 import { BACK_OFF } from "../../../jobs/callbacks.ts";
 import { PATIENCE_MS } from "../../../jobs/outbound.ts";
+import { slotsOf } from "../../../jobs/roster.ts";
 import { buildInfo } from "../../../toolchain/installation.ts";
 import type { App, Dependencies } from "../../dependencies.ts";
 import { HttpError } from "../../problems.ts";
@@ -101,7 +102,7 @@ export function informationRoutes(
       roster.refresh(),
       queue.load(),
     ]);
-    const available = workers.reduce((sum, { slots }) => sum + slots, 0);
+    const available = slotsOf(workers);
     const working = Math.min(running, available);
     return [
       { queue: VERSION, size, available, idle: available - working, working, paused: 0, failed: 0 },

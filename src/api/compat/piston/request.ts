@@ -44,12 +44,13 @@ export function readRequest(dependencies: Dependencies, body: Body): [Runtime, B
   if (typeof stdin !== "string") refuse("If specified, stdin must be a string");
   if (!Array.isArray(args) || args.some((word) => typeof word === "object"))
     refuse("If specified, args must be an array of strings");
-  const [, limits] = ["compile", "run"].map((stage) => limitsOf(body, stage));
+  // Only checked: a build is cached and shared, so no one request can set its limits.
+  limitsOf(body, "compile");
   const {
     timeout = DEFAULT_MS,
     cpu_time = Math.max(timeout, DEFAULT_MS),
     memory_limit,
-  } = limits ?? {};
+  } = limitsOf(body, "run");
   const run = {
     stdin: Buffer.from(stdin.endsWith("\n") ? stdin : `${stdin}\n`),
     args: checkArguments(args.map(String)),
