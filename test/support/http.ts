@@ -72,7 +72,7 @@ export async function occupy(server: Pick<Server, "url">): Promise<() => Promise
   const start = async () => (await post("/v1/run", sleeper, { prefer: "respond-async" })).body.id;
   const ids: string[] = await Promise.all(Array.from({ length }, start));
   const release = () => Promise.all(ids.map(cancel));
-  onTestFinished(async () => void (await release().catch(() => {})));
+  onTestFinished(() => release().then(() => {}));
   for (const id of ids) await reaches(id, "running");
   return release;
 }
