@@ -10,6 +10,7 @@ const TO = "dist/playground";
 
 export async function buildPlayground() {
   const { outputFiles, metafile } = await build({
+    absWorkingDir: process.cwd(),
     entryPoints: [`${FROM}/main.tsx`, `${FROM}/styles/main.css`, `${FROM}/icon.svg`],
     entryNames: "[name]-[hash]",
     outdir: TO,

@@ -11,7 +11,7 @@ import { dirname } from "node:path";
 import { build } from "esbuild";
 import { buildPlayground } from "./build-playground.js";
 import { noticesFor } from "./notices.js";
-import { QUICK } from "./quick-bundle.js";
+import { QUICK, QUICK_COMMANDS } from "./quick-bundle.js";
 
 process.chdir(`${import.meta.dirname}/..`);
 
@@ -22,7 +22,12 @@ const LIBRARIES = {
   codegen: "src/compiler/codegen/index.ts",
 };
 
-const FOR_NODE = { bundle: true, platform: "node", target: "node20.20" };
+const FOR_NODE = {
+  absWorkingDir: process.cwd(),
+  bundle: true,
+  platform: "node",
+  target: "node20.20",
+};
 // Node 20 starts CommonJS sooner than a module, and can cache its code.
 const AS_SCRIPT = { ...FOR_NODE, format: "cjs", write: false };
 const DIRNAME = { "import.meta.dirname": "__dirname" };
@@ -87,7 +92,8 @@ const [whole, quick, thread, playground] = await Promise.all([
     packages: "external",
   }),
 ]);
-await buildLauncher("kiln", { other: whole, compile: quick, run: quick });
+const quickOnes = Object.fromEntries(QUICK_COMMANDS.map((command) => [command, quick]));
+await buildLauncher("kiln", { other: whole, ...quickOnes });
 await buildLauncher("front-end-thread", { other: thread });
 write("dist/NOTICES.txt", noticesFor([whole, thread, playground]));
 

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { runFrontEnd } from "../../src/build/front-end-task.ts";
+import { compileFiles } from "../../src/build/front-end-task.ts";
 import { generateText } from "../../src/build/generate-task.ts";
 import { type Emit, isCompiled, OUTPUTS } from "../../src/build/request.ts";
 import { compile } from "../../src/compiler/index.ts";
@@ -205,7 +205,7 @@ export class Attempts {
 /** With the debug information that a listing is made from. */
 function locatedIr(text: string): Uint8Array {
   const files = [{ name: "main.mc", content: Buffer.from(text) }];
-  return runFrontEnd({ files, map: true }).value?.outputs[0] ?? Buffer.alloc(0);
+  return compileFiles({ files, map: true }).value?.outputs[0] ?? Buffer.alloc(0);
 }
 
 /** Kiln's compiler as a library, in this process. */

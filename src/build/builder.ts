@@ -83,7 +83,7 @@ export class Builder {
 
   /** Gets ready for the first jobs, which a long-lived process can afford. */
   prepare(): Promise<void> {
-    this.tools.prepare();
+    this.tools.prepare("clang");
     return warmUp(this.#machinery.frontEnd);
   }
 
@@ -99,6 +99,11 @@ async function orStopped(step: Promise<StepResult>): Promise<StepResult> {
     if (error instanceof BuildStopped) return { diagnostics: error.diagnostics, cached: false };
     throw error;
   }
+}
+
+/** In a process that has just started, such a file takes about as long as clang does to load. */
+function isSlowToLower({ language, content }: Source): boolean {
+  return language === "mc" && content.length > 8 * 1024;
 }
 
 interface Machinery {
@@ -171,9 +176,12 @@ class Build {
         diagnostics: [fileError(sources[0].name, "unsupported-target", message)],
       });
     }
+    // Unless the cache has every object, the linker's sandbox starts while the compiler works.
+    const ahead = setImmediate(() => this.#machinery.steps.tools.prepare(this.#gcc ?? "shell"));
     // MC comes second, because what the other files define and need decides its symbols.
     await this.#translateForeign("object");
     await this.#translateOwn("object", this.#foreignSymbols());
+    clearImmediate(ahead);
     const parts = this.#parts();
     const options = { isForRunning, gcc: this.#gcc, signal: this.#signal };
     return parts ? this.#note(await this.#machinery.linker.link(parts, this.#notes, options)) : {};
@@ -216,8 +224,9 @@ class Build {
     const { optimize, target, templates, sources, listing } = this.#request;
     // A template may lay instructions out in a way that leaves no room for their locations.
     const map = listing !== undefined && !templates;
-    const modules = await this.#frontEnd({ foreign, map, flags: { triple: target?.triple ?? "" } });
     const isFinished = stage === "ir" && optimize === 0 && sources.length === 1;
+    if (!isFinished && sources.some(isSlowToLower)) this.#machinery.steps.tools.prepare("clang");
+    const modules = await this.#frontEnd({ foreign, map, flags: { triple: target?.triple ?? "" } });
     await this.#translateAll(
       modules.map(({ source, content }) => [
         source,

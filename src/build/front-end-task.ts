@@ -5,7 +5,7 @@ import type { FormatOptions } from "../compiler/bgn/compile.ts";
 import { type Compiled, compile, type SourceText } from "../compiler/compile.ts";
 import { withDebugInfo } from "../compiler/listing/debug-info.ts";
 import { explorerJson } from "../compiler/listing/explorer.ts";
-import { type ListingJob, list } from "../compiler/listing/index.ts";
+import type { ListingJob } from "../compiler/listing/index.ts";
 import type { Line, Places } from "../compiler/listing/listing.ts";
 import type { ForeignSymbols } from "../compiler/mc/lower.ts";
 import { type Diagnostic, locate, type Result } from "../compiler/source/diagnostic.ts";
@@ -59,17 +59,23 @@ export function listed(lines: readonly Line[], explorerMain?: string): Written {
   return single(Buffer.concat(parts));
 }
 
-export function runFrontEnd({
-  files,
-  listing,
-  locatesItself,
-  ...options
-}: FrontEndTask): FrontEndResult {
-  const [first] = files;
-  if (first && listing) {
-    const lines = list(utf8.decode(first.content), listing);
-    return { value: listed(lines, listing.options.explorerMain), diagnostics: [] };
+/** Loads the code that the task needs, and gives the work itself. */
+export async function load(task: FrontEndTask): Promise<() => FrontEndResult> {
+  const { generation, listing, files } = task;
+  if (generation) {
+    const { runGeneration } = await import("./generate-task.ts");
+    return () => runGeneration(task, generation);
   }
+  if (!listing) return () => compileFiles(task);
+  const { list } = await import("../compiler/listing/index.ts");
+  return () => {
+    const lines = list(utf8.decode(files[0]?.content), listing);
+    return { value: listed(lines, listing.options.explorerMain), diagnostics: [] };
+  };
+}
+
+export function compileFiles({ files, locatesItself, ...options }: FrontEndTask): FrontEndResult {
+  const [first] = files;
   const sources = decode(files);
   if (!sources.value) return { diagnostics: sources.diagnostics };
   if (first && locatesItself) {

@@ -1,17 +1,22 @@
 // The thread in which large sources are compiled.
 
 import { parentPort } from "node:worker_threads";
-import { type FrontEndResult, type FrontEndTask, runFrontEnd } from "./front-end-task.ts";
+import { fileError } from "../compiler/source/diagnostic.ts";
+import { type FrontEndResult, type FrontEndTask, load } from "./front-end-task.ts";
 
-parentPort?.on("message", (task: FrontEndTask) => {
-  const { generation } = task;
-  if (!generation) answer(runFrontEnd(task));
-  // A rejection ends the thread with an error, as a throw would.
-  else
-    void import("./generate-task.ts").then(({ runGeneration }) =>
-      answer(runGeneration(task, generation)),
-    );
-});
+// A rejection ends the thread with an error, as a throw would.
+parentPort?.on("message", (task: FrontEndTask) => void perform(task).then(answer));
+
+async function perform(task: FrontEndTask): Promise<FrontEndResult> {
+  const work = await load(task);
+  try {
+    return work();
+  } catch (error) {
+    if (!(error instanceof RangeError && error.message.includes("call stack"))) throw error;
+    const file = task.files[0]?.name ?? "";
+    return { diagnostics: [fileError(file, "too-deep", "this is nested too deeply")] };
+  }
+}
 
 /** The launcher's. It cannot wait for this thread's exit, which comes without notice. */
 declare const keepCode: () => void;

@@ -2,19 +2,22 @@
 // thread that has limits on its heap and time, and can be stopped.
 
 import { once } from "node:events";
+import { runInNewContext } from "node:vm";
 import { Worker } from "node:worker_threads";
 import { QUIET_MS } from "../sandbox/reserve.ts";
 import { sizeOf } from "../sandbox/staging.ts";
 import { timed } from "../timing.ts";
 import { installedFile } from "../toolchain/installation.ts";
 import { type Cause, MAX_MEMORY_MIB, MAX_OUTPUT_MIB, timeFor } from "../toolchain/tools.ts";
-import { type FrontEndResult, type FrontEndTask, runFrontEnd } from "./front-end-task.ts";
+import { type FrontEndResult, type FrontEndTask, load } from "./front-end-task.ts";
 import { BuildStopped } from "./stopped.ts";
 
 /** Without templates the work is linear in the source, so this much takes a few milliseconds. */
 const INLINE_BYTES = 16 * 1024;
 /** Listing is some eight times as quick, and a command has no other job to hold up. */
 const MORE_INLINE_BYTES = 128 * 1024;
+/** Nothing but the thread's limits bounds generating, so a command that takes this long starts again there. */
+const INLINE_MS = 1000;
 /** A thread keeps the heap that it grew, so one that saw a source this large is not used again. */
 const RETIRE_BYTES = 2 * 2 ** 20;
 
@@ -40,12 +43,16 @@ export class FrontEnd {
 
   async #run(task: FrontEndTask, signal: AbortSignal | undefined): Promise<FrontEndResult> {
     const most = task.listing || !this.#isShared ? MORE_INLINE_BYTES : INLINE_BYTES;
-    if (sizeOf(task.files) <= most && !task.templates && !task.generation) {
+    if (sizeOf(task.files) <= most && !task.templates && !(task.generation && this.#isShared)) {
+      const work = await load(task);
       try {
-        return runFrontEnd(task);
+        return task.generation
+          ? runInNewContext("work()", { work }, { timeout: INLINE_MS })
+          : work();
       } catch (error) {
         // Deep nesting needs the thread's larger stack.
-        if (!(error instanceof RangeError)) throw error;
+        const { name, code } = error as NodeJS.ErrnoException;
+        if (name !== "RangeError" && code !== "ERR_SCRIPT_EXECUTION_TIMEOUT") throw error;
       }
     }
     return this.#inThread(task, signal);

@@ -1,4 +1,4 @@
-// Source text from a .bgn or an MC file. Only the compiler's thread loads this, and only when asked.
+// Source text from a .bgn or an MC file. It is loaded only when a task needs it.
 
 import { BACKENDS, type BackendName } from "../compiler/backends/index.ts";
 import { compileFormatsWithPlaces, type PlacedText } from "../compiler/bgn/compile.ts";
@@ -6,7 +6,7 @@ import type { AnyBackend } from "../compiler/codegen/backend.ts";
 import type { GenerateOptions } from "../compiler/codegen/generate.ts";
 import { compile, type SourceText } from "../compiler/compile.ts";
 import { listGenerated } from "../compiler/listing/listing.ts";
-import { fileError, type Result } from "../compiler/source/diagnostic.ts";
+import type { Result } from "../compiler/source/diagnostic.ts";
 import {
   decode,
   type FrontEndResult,
@@ -48,20 +48,10 @@ export function runGeneration(
 ): FrontEndResult {
   const sources = decode(files);
   if (!sources.value) return { diagnostics: sources.diagnostics };
-  try {
-    const { value, diagnostics } = generatePlaced(sources.value, generation, {
-      flags,
-      templates,
-      map,
-    });
-    if (value === undefined) return { diagnostics };
-    const { text, places = [] } = value;
-    if (generation.isListed) return { value: listed(listGenerated(text, places)), diagnostics };
-    return { value: { ...single(text), places }, diagnostics };
-  } catch (error) {
-    if (!(error instanceof RangeError && error.message.includes("call stack"))) throw error;
-    return {
-      diagnostics: [fileError(files[0]?.name ?? "", "too-deep", "this is nested too deeply")],
-    };
-  }
+  const options = { flags, templates, map };
+  const { value, diagnostics } = generatePlaced(sources.value, generation, options);
+  if (value === undefined) return { diagnostics };
+  const { text, places = [] } = value;
+  if (generation.isListed) return { value: listed(listGenerated(text, places)), diagnostics };
+  return { value: { ...single(text), places }, diagnostics };
 }

@@ -43,7 +43,20 @@ export function usesSanitizers({ flags, sources }: BuildRequest): boolean {
   );
 }
 
-type Launch = Pick<Program, "view" | "files" | "script" | "variables" | "staticBytes">;
+/** It is known before the program is built, so its sandbox can start meanwhile. */
+export async function viewOf(request: BuildRequest, { tools }: Builder): Promise<View> {
+  const { language } = request;
+  if (language.run) {
+    const { identity, paths } = await installationOf(language);
+    return { id: identity, readOnly: paths, hasProc: true };
+  }
+  const { llvm } = tools.toolchain;
+  return usesSanitizers(request)
+    ? { id: "sanitized", readOnly: [llvm], hasProc: true }
+    : PLAIN_VIEW;
+}
+
+type Launch = Pick<Program, "files" | "script" | "variables" | "staticBytes">;
 
 export async function buildProgram(
   builder: Builder,
@@ -68,6 +81,7 @@ export async function buildProgram(
   const own = isSanitized ? [...sources, ...headers].filter(({ isHarness }) => !isHarness) : [];
   const program: Program = {
     ...launch,
+    view: await viewOf(request, builder),
     script: `${language.environment ?? ""}\n${launch.script}`,
     language,
     data: data.map(shared),
@@ -92,7 +106,7 @@ export function shared({ name, content, sha256 }: HashedFile): SharedFile {
 }
 
 function native(request: BuildRequest, executable: Shared, { tools }: Builder): Launch {
-  const plain = { view: PLAIN_VIEW, variables: {}, script: "" };
+  const plain = { variables: {}, script: "" };
   const { script, ...rest } = usesSanitizers(request) ? sanitized(tools.toolchain.llvm) : plain;
   return {
     ...rest,
@@ -120,9 +134,8 @@ async function scripted(
   const companions = Object.entries(language.companions ?? {}).map(([name, text]) =>
     shared(hashed(name, Buffer.from(text))),
   );
-  const { tool, paths, identity } = await installationOf(language);
+  const { tool } = await installationOf(language);
   return {
-    view: { id: identity, readOnly: paths, hasProc: true },
     files: [...files, ...companions],
     script: language.run ?? "",
     variables: { TOOL: tool, PROGRAM: RUN_FILES, MAIN: main },
@@ -131,9 +144,8 @@ async function scripted(
 }
 
 /** The leak checker would need ptrace. The symbolizer turns addresses into lines. */
-function sanitized(llvm: string): Pick<Program, "view" | "variables" | "script"> {
+function sanitized(llvm: string): Pick<Program, "variables" | "script"> {
   return {
-    view: { id: "sanitized", readOnly: [llvm], hasProc: true },
     variables: { SYMBOLIZER: `${llvm}/bin/llvm-symbolizer` },
     script: `export ASAN_OPTIONS=detect_leaks=0:print_legend=0:quarantine_size_mb=32:external_symbolizer_path=$SYMBOLIZER
       export UBSAN_OPTIONS=print_stacktrace=1\n`,

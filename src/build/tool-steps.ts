@@ -17,13 +17,7 @@ export class ToolSteps {
   readonly tools: Tools;
   readonly #steps: Steps;
   readonly #plans = new Map<string, Result<string[]>>();
-  readonly #held = new LRUCache<string, StepResult>({
-    maxSize: 128 * 2 ** 20,
-    sizeCalculation: ({ value }) => 1024 + (value?.length ?? 0),
-    ttl: 60_000,
-    ttlAutopurge: true,
-    updateAgeOnGet: true,
-  });
+  #held: LRUCache<string, StepResult> | undefined;
 
   constructor(tools: Tools, steps: Steps) {
     this.tools = tools;
@@ -45,6 +39,13 @@ export class ToolSteps {
     signal: AbortSignal | undefined,
     work: () => Promise<Result<Buffer>>,
   ): Promise<StepResult> {
+    this.#held ??= new LRUCache({
+      maxSize: 128 * 2 ** 20,
+      sizeCalculation: ({ value }) => 1024 + (value?.length ?? 0),
+      ttl: 60_000,
+      ttlAutopurge: true,
+      updateAgeOnGet: true,
+    });
     const key = this.#keyOf(inputs);
     const result = this.#held.get(key) ?? (await this.#steps.run(key, signal, work));
     this.#held.set(key, result);

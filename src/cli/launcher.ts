@@ -25,8 +25,11 @@ const LEARNING_SHARE = 1 / 16;
 const command = /^[a-z]{1,8}$/.exec(process.argv[2] ?? "")?.[0] ?? "other";
 const { path, digest } = BUNDLES[command] ?? BUNDLES.other;
 const bundle = join(import.meta.dirname, path);
-// Each command has its own, as loading the functions of the others would cost it time.
-const cacheFile = `${bundle}.${command}.cache`;
+// Each kind of work has its own, as loading the functions of the others would cost it time.
+const words = process.argv.slice(3).join(" ");
+const [, extension] = /\.([a-z]{1,4})(?: |$)/.exec(words) ?? [];
+const [, emit] = /(?:-e|--emit)[ =]([a-z]{1,10})/.exec(words) ?? [];
+const cacheFile = [bundle, command, extension, emit, "cache"].filter(Boolean).join(".");
 
 /** V8 itself checks only its own version and the length of the source. */
 function checksumOf(code: Buffer): Buffer {

@@ -4,6 +4,7 @@ import { setMaxListeners } from "node:events";
 import { constants } from "node:os";
 import type { Judge } from "../judge/judge.ts";
 import { openJudge } from "../judge/open-judge.ts";
+import { liftStackLimit } from "../sandbox/stack.ts";
 import { readSettings } from "../settings.ts";
 import { Cache } from "../store/cache.ts";
 import { openDataFolder } from "../store/data-folder.ts";
@@ -37,11 +38,7 @@ export async function locally<T>(
   };
   for (const signal of SIGNALS) process.on(signal, interrupt);
   try {
-    void judge.executor.runner.open().then(
-      ({ warning }) => warning && console.error(`kiln: warning: ${warning}`),
-      // The work meets the same fault.
-      () => {},
-    );
+    void liftStackLimit().then((warning) => warning && console.error(`kiln: warning: ${warning}`));
     return await work({ judge, cache, signal: interrupted.signal });
   } finally {
     await judge.close();

@@ -3,7 +3,7 @@
 
 import type { Builder } from "../build/builder.ts";
 import { STATIC_DATA_TOO_LARGE } from "../build/linker-messages.ts";
-import { buildProgram, type Program } from "../build/program.ts";
+import { buildProgram, type Program, viewOf } from "../build/program.ts";
 import { RequestError } from "../build/refusal.ts";
 import type { BuildRequest } from "../build/request.ts";
 import { type Diagnostic, fileError } from "../compiler/source/diagnostic.ts";
@@ -135,14 +135,16 @@ export class Judge {
     return built;
   }
 
-  /** The first sandbox for a run starts while the compiler works. */
+  /** The first sandbox for a run starts while the compiler works, and so after the compiler's own. */
   async build(
     request: BuildRequest,
     signal: AbortSignal | undefined,
   ): Promise<{ value?: Program; diagnostics: readonly Diagnostic[] }> {
     const [built] = await Promise.all([
       buildProgram(this.builder, request, signal),
-      this.executor.runner.open(),
+      new Promise(setImmediate).then(async () =>
+        this.executor.runner.prepare(await viewOf(request, this.builder), 1),
+      ),
     ]);
     return built;
   }

@@ -28,6 +28,7 @@ export class Lane {
   #staged = "";
   #script = "";
   #heard = "";
+  #isClosed = false;
   #listener: ((message: string | SandboxError) => void) | undefined;
 
   constructor(view: View, cgroups: Cgroups | undefined) {
@@ -77,14 +78,17 @@ export class Lane {
     return this.#ask("go");
   }
 
-  /** Starts the next sandbox. */
+  /** Starts the next sandbox, once the last one's result has been dealt with: that may close the lane. */
   renew(): this {
-    this.#ready = this.#prepare();
+    this.#ready = new Promise(setImmediate).then(() =>
+      this.#isClosed ? undefined : this.#prepare(),
+    );
     this.#ready.catch(() => {});
     return this;
   }
 
   async close(): Promise<void> {
+    this.#isClosed = true;
     await this.#ready.catch(() => {});
     await this.#launcher.close();
     this.#group?.remove();

@@ -10,21 +10,18 @@
 //
 // Invariant: a launcher has one sandbox at a time, and reports its end only once all its processes are gone.
 
-import { execFile } from "node:child_process";
 import { readlinkSync } from "node:fs";
 import type { Socket } from "node:net";
 import { json } from "node:stream/consumers";
-import { promisify } from "node:util";
 import { launch, SandboxError } from "./launch.ts";
 import { bubblewrapPath, SCRATCH, SHELL, systemLibraries } from "./policy.ts";
 import { childrenOf, kill } from "./process-tree.ts";
 import { commandLine } from "./shell.ts";
-import { removeFolder } from "./staging.ts";
+import { createPipes, removeFolder } from "./staging.ts";
 
 /** In the launcher, what a fresh sandbox has as its root. */
 export const BOX = "/box";
 export const START_MS = 30_000;
-const MKFIFO = "/usr/bin/mkfifo";
 
 export interface Layout {
   /** What a fresh sandbox sees of the host, besides the system's libraries. */
@@ -93,8 +90,8 @@ function outerArguments({ readOnly, devices, writable = [], mounts, script }: La
 export class Launcher {
   /** On the host. It is removed with the launcher. */
   readonly folder: string;
-  /** Resolves once the pipes are there and `pid` is known, or never will be. */
-  readonly started: Promise<unknown>;
+  /** Resolves once `pid` is known, or never will be. It can be told things before that. */
+  readonly started: Promise<void>;
   readonly #control: Socket;
   readonly #gone: Promise<void>;
   listener: Listener | undefined;
@@ -105,6 +102,7 @@ export class Launcher {
   constructor(folder: string, layout: Layout) {
     this.folder = folder;
     const mounted = [...layout.readOnly, ...(layout.writable ?? []).map(([host]) => host)];
+    createPipes(folder, layout.pipes);
     const child = launch(outerArguments(layout), mounted, [
       "ignore",
       "ignore",
@@ -124,14 +122,13 @@ export class Launcher {
     // A broken pipe means that the launcher is ending, which "close" reports.
     const pipe = (fd: number): Socket => (child.stdio[fd] as Socket).on("error", () => {});
     pipe(2).on("data", (chunk) => (complaints = (complaints + chunk.toString()).slice(0, 4096)));
-    this.#control = pipe(3).on("data", (chunk) => this.listener?.onSaid(chunk.toString()));
-    const known = json(pipe(4)).then(
-      (info) => (this.pid = (info as { "child-pid": number })["child-pid"]),
-      () => {},
-    );
-    const made = promisify(execFile)(MKFIFO, ["-m", "666", "--", ...layout.pipes], { cwd: folder });
-    this.started = made.finally(() => known);
-    this.started.catch(() => {});
+    this.#control = pipe(3);
+    this.started = json(pipe(4))
+      .then((info) => (this.pid = (info as { "child-pid": number })["child-pid"]))
+      .catch(() => {})
+      .then(
+        () => void this.#control.on("data", (chunk) => this.listener?.onSaid(chunk.toString())),
+      );
   }
 
   /** Process 1 of the fresh sandbox. */
@@ -149,9 +146,9 @@ export class Launcher {
   }
 
   async close(): Promise<void> {
-    await this.started.catch(() => {});
+    await this.started;
     this.kill();
-    await this.#gone;
     removeFolder(this.folder);
+    await this.#gone;
   }
 }

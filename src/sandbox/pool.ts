@@ -17,15 +17,15 @@ export class SandboxPool {
   readonly #launchers: Reserve<ToolLauncher>;
   readonly #replaced = new WeakSet<Sandbox>();
   readonly #slots: number;
+  readonly #startsAhead: boolean;
   readonly #isIdle: () => boolean;
 
   /** `slots` is how many sandboxes the caller will use at once. */
   constructor(slots: number, startAhead: boolean, isIdle: () => boolean) {
     this.#slots = slots;
     this.#isIdle = isIdle;
-    this.#waiting = new Reserve(startAhead ? 3 * slots + 3 : 0, async (each) =>
-      (await each)?.close(),
-    );
+    this.#startsAhead = startAhead;
+    this.#waiting = new Reserve(3 * slots + 3, async (each) => (await each)?.close());
     this.#launchers = new Reserve(3 * slots + 3, (launcher) => launcher.close());
   }
 
@@ -33,8 +33,9 @@ export class SandboxPool {
     return this.#waiting.size;
   }
 
-  prepare(spec: SandboxSpec): void {
-    if (!this.#waiting.isOpen || this.#waiting.count(spec.id) >= Math.max(2, this.#slots)) return;
+  /** Starts one more, unless `enough` are waiting. */
+  prepare(spec: SandboxSpec, enough: number): void {
+    if (!this.#waiting.isOpen || this.#waiting.count(spec.id) >= enough) return;
     this.#waiting.keep(
       spec.id,
       this.#start(spec).catch(() => undefined),
@@ -54,7 +55,11 @@ export class SandboxPool {
     } finally {
       if (sandbox.turnsLeft > 0) this.#waiting.keep(spec.id, Promise.resolve(sandbox));
       else this.#discard(sandbox);
-      if (sandbox.turnsLeft <= TURNS_TO_SPARE && !this.#replaced.has(sandbox)) {
+      if (
+        this.#startsAhead &&
+        sandbox.turnsLeft <= TURNS_TO_SPARE &&
+        !this.#replaced.has(sandbox)
+      ) {
         this.#replaced.add(sandbox);
         this.#refill(spec);
       }
@@ -77,7 +82,6 @@ export class SandboxPool {
     const used = this.#launchers.take(kind);
     const launcher = used ?? new ToolLauncher(spec);
     try {
-      await launcher.started;
       return await Sandbox.start(spec, launcher, () =>
         launcher.empty() ? this.#launchers.keep(kind, launcher) : this.#launchers.discard(launcher),
       );
@@ -97,7 +101,7 @@ export class SandboxPool {
       wasIdle = this.#isIdle();
       if (!isDue) return;
       clearInterval(timer);
-      this.prepare(spec);
+      this.prepare(spec, Math.max(2, this.#slots));
     }, REFILL_MS.whenIdle).unref();
   }
 

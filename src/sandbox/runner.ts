@@ -46,18 +46,23 @@ export class Runner {
     this.#mayUseCgroups = mayUseCgroups;
   }
 
-  /** Proves that a sandbox starts, and leaves it waiting. */
-  open(): Promise<Accounting> {
-    this.#accounting ??= liftStackLimit().then(async (warning) => ({
-      ...(await this.#chooseAccounting()),
-      warning,
-    }));
+  /** The first call proves that a sandbox starts, and leaves it waiting. */
+  open(view = PLAIN_VIEW): Promise<Accounting> {
+    this.#accounting ??= liftStackLimit().then(async (warning) => {
+      try {
+        return { ...(await this.#chooseAccounting(view)), warning };
+      } catch (error) {
+        // The fault may be the view's.
+        this.#accounting = undefined;
+        throw error;
+      }
+    });
     return this.#accounting;
   }
 
   /** A second lane for each slot sets up its sandbox while the first one runs. */
   async prepare(view: View, runs: number): Promise<void> {
-    await this.open();
+    await this.open(view);
     const waiting = this.#idle.count(view.id);
     for (let count = waiting; count < Math.min(runs, 2 * this.#slots); count++) {
       this.#keep(new Lane(view, this.#cgroups));
@@ -110,12 +115,12 @@ export class Runner {
     this.#cgroups?.close();
   }
 
-  async #chooseAccounting(): Promise<Accounting> {
+  async #chooseAccounting(view: View): Promise<Accounting> {
     let reason = "they are turned off";
     if (this.#mayUseCgroups) {
       try {
         this.#cgroups = await Cgroups.open();
-        this.#keep(await this.#readyLane(PLAIN_VIEW));
+        this.#keep(await this.#readyLane(view));
         return { method: `cgroup v${this.#cgroups.version}` };
       } catch (error) {
         await this.#idle.settled();
@@ -124,7 +129,7 @@ export class Runner {
         reason = (error as Error).message;
       }
     }
-    this.#keep(await this.#readyLane(PLAIN_VIEW));
+    this.#keep(await this.#readyLane(view));
     return { method: "polling", reason };
   }
 

@@ -156,11 +156,15 @@ export class Sandbox {
 
   #nextOutcome(wallMs: number): Promise<Outcome> {
     return new Promise((resolve, reject) => {
-      const stopWatching = watchWallTime(this.#launcher.pid ?? 0, wallMs, (isOwnDoing) => {
-        if (isOwnDoing) return this.#exceed("wall");
-        this.#settle?.(new SandboxError("the machine is too busy to finish a compile"));
-        this.#kill();
-      });
+      const stopWatching = watchWallTime(
+        () => this.#launcher.pid ?? 0,
+        wallMs,
+        (isOwnDoing) => {
+          if (isOwnDoing) return this.#exceed("wall");
+          this.#settle?.(new SandboxError("the machine is too busy to finish a compile"));
+          this.#kill();
+        },
+      );
       this.#settle = (outcome) => {
         stopWatching();
         this.#settle = undefined;

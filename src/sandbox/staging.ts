@@ -1,6 +1,7 @@
 // The host folders that sandboxes see, read-only. No sandbox can write to one, so nothing in them
 // is ever a symbolic link.
 
+import { execFileSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import { tmpdir } from "node:os";
@@ -47,10 +48,13 @@ const KIND = "kiln-sandboxes";
 /** Up to this size, writing a file again costs no more than linking to it. */
 const SMALL_BYTES = 16 * 1024;
 const SHELF_BYTES = 256 * 2 ** 20;
+/** With these, one `mkfifo` serves a compiler, a linker and a run. */
+const SPARE_PIPES = 4;
 
 let root: string | undefined;
 /** The files that sandboxes get hard links to. A link outlasts the eviction of its file. */
 let shelf: LRUCache<string, string> | undefined;
+let sparePipes: string[] = [];
 
 function newPath(): string {
   // A cleaner of old temporary files may have removed it.
@@ -62,6 +66,17 @@ export function createStagingFolder(): string {
   const folder = newPath();
   createFolder(folder);
   return folder;
+}
+
+/** Node can make a named pipe only by starting a program, which takes it milliseconds. */
+export function createPipes(folder: string, names: readonly string[]): void {
+  sparePipes = sparePipes.filter((path) => fs.existsSync(path));
+  if (sparePipes.length < names.length) {
+    const paths = Array.from({ length: names.length + SPARE_PIPES - sparePipes.length }, newPath);
+    execFileSync("/usr/bin/mkfifo", ["-m", "666", "--", ...paths], { env: {}, stdio: "pipe" });
+    sparePipes.push(...paths);
+  }
+  for (const name of names) fs.renameSync(sparePipes.pop() as string, join(folder, name));
 }
 
 export function stage(folder: string, files: readonly StagedFile[]): void {

@@ -11,7 +11,7 @@ const PATIENCE = 30;
  * for a core. Gives the function that ends the watch.
  */
 export function watchWallTime(
-  pid: number,
+  pidOf: () => number,
   limitMs: number,
   onPassed: (isOwnDoing: boolean) => void,
 ): () => void {
@@ -19,7 +19,7 @@ export function watchWallTime(
   let [last, countedMs] = [start, 0];
   let lastCpuMs: number | undefined;
   const timer = setInterval(() => {
-    const now = performance.now();
+    const [pid, now] = [pidOf(), performance.now()];
     const cpuMs = [pid, ...descendantsOf(pid)].reduce((sum, each) => sum + cpuMsOf(each), 0);
     // While Kiln itself is held up, the tool may be waiting for it.
     const ownMs = hasRunnableThread(pid) ? cpuMs - (lastCpuMs ?? cpuMs) : 2 * INTERVAL_MS;

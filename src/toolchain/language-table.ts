@@ -172,8 +172,8 @@ for name in sys.argv[1:]:
     title: "Rust",
     toolName: "rustc",
     extensions: [".rs"],
-    find: `home=$(rustc --print sysroot); command -v gcc >/dev/null
-      "$home/bin/rustc" --version | cut -d' ' -f2
+    find: `rustc --version | cut -d' ' -f2 &
+      home=$(rustc --print sysroot); command -v gcc >/dev/null; wait
       printf '%s\\n' "$home/bin/rustc" "$home/lib" /usr/lib/gcc /usr/libexec/gcc`,
     build: RUST_BUILD,
     asm: rustOutput("asm"),

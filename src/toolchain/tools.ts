@@ -86,9 +86,15 @@ export class Tools {
     this.#shell = this.#spec("shell", [SHELL, `${SCRATCH}/${GATE}`], [GATE]);
   }
 
-  /** Starts a clang for the first C or C++ job. */
-  prepare(): void {
-    this.#pool.prepare(this.#clang);
+  /** Sees to it that a sandbox waits for the next call of `clang`, of `run`, or of `script` with this. */
+  prepare(tool: "clang" | "shell" | Installed): void {
+    const spec =
+      typeof tool === "object"
+        ? this.#scriptSpec(tool)
+        : tool === "clang"
+          ? this.#clang
+          : this.#shell;
+    this.#pool.prepare(spec, 1);
   }
 
   /** Runs a clang that is already loaded and waits for its arguments. */
@@ -118,21 +124,12 @@ export class Tools {
 
   /** Runs a script that sees /usr/bin and a language's installation. */
   script(
-    { identity, paths }: Installed,
+    installed: Installed,
     script: string,
     files: readonly StagedFile[],
     call: Call = {},
   ): Promise<ToolResult> {
-    const spec: SandboxSpec = {
-      ...this.#shell,
-      id: identity,
-      readOnly: [...systemPrograms(), ...paths],
-      env: { PATH: "/usr/bin", LANG: "C.UTF-8", SOURCE_DATE_EPOCH: "0" },
-      // Each thread's stack counts in full.
-      limits: { ...this.#shell.limits, stackMiB: 64, processes: 256 },
-      isRuntime: true,
-    };
-    return this.#runOnce(spec, `${script}\n`, files, call);
+    return this.#runOnce(this.#scriptSpec(installed), `${script}\n`, files, call);
   }
 
   /**
@@ -202,6 +199,18 @@ export class Tools {
       const gates = piped ? [GATE, basename(PIPED)] : spec.gates;
       return this.#pool.useOnce({ ...spec, gates, limits: { ...spec.limits, cpuSeconds } }, work);
     });
+  }
+
+  #scriptSpec({ identity, paths }: Installed): SandboxSpec {
+    return {
+      ...this.#shell,
+      id: identity,
+      readOnly: [...systemPrograms(), ...paths],
+      env: { PATH: "/usr/bin", LANG: "C.UTF-8", SOURCE_DATE_EPOCH: "0" },
+      // Each thread's stack counts in full.
+      limits: { ...this.#shell.limits, stackMiB: 64, processes: 256 },
+      isRuntime: true,
+    };
   }
 
   #sharedSpec(id: string, cc1: readonly string[]): SandboxSpec {

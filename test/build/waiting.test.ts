@@ -39,7 +39,7 @@ const SPIN = "ulimit -t 30; while :; do :; done";
 test("wall time counts sleep and work, but not waiting for a core", async () => {
   const watched = [start(0, "exec sleep 30"), start(0, SPIN), start(19, SPIN)].map((pid) => {
     const onPassed = vi.fn();
-    onTestFinished(watchWallTime(pid, 500, onPassed));
+    onTestFinished(watchWallTime(() => pid, 500, onPassed));
     return onPassed;
   });
   const [asleep, working, starved] = watched;

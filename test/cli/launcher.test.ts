@@ -13,16 +13,21 @@ cpSync(join(ROOT, "dist"), join(copy, "dist"), {
   filter: (path) => !path.endsWith(".cache"),
 });
 symlinkSync(join(ROOT, "node_modules"), join(copy, "node_modules"));
-const cache = join(copy, "dist/bundles/kiln-quick.js.compile.cache");
+const cache = join(copy, "dist/bundles/kiln-quick.js.compile.mc.c.cache");
 const compile = (flags = "") =>
   shell(`node ${flags} copy/dist/kiln.js compile examples/fib.mc -e c`);
 const first = await compile();
 
-test("the first run leaves a cache for the command and for its thread, and the next is the same", async () => {
+test("the first run leaves a cache for its kind of work, and the next is the same", async () => {
   expect(first).toMatchObject({ status: 0, stdout: expect.stringContaining("fib("), stderr: "" });
   expect(readFileSync(cache).length).toBeGreaterThan(10_000);
-  expect((await shell("ls copy/dist/bundles")).stdout).toMatch(/thread.*\.cache/);
   expect(await compile()).toEqual(first);
+});
+
+test("the compiler's thread has a cache of its own", async () => {
+  writeFileSync(join(cwd, "large.mc"), `def main() 0\n${"# padding\n".repeat(20_000)}`);
+  expect((await shell("node copy/dist/kiln.js compile large.mc")).status).toBe(0);
+  expect((await shell("ls copy/dist/bundles")).stdout).toMatch(/thread.*\.cache/);
 });
 
 test.each<[string, (sound: Buffer) => Buffer]>([
