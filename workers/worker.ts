@@ -4,6 +4,7 @@ import { randomUUID } from "node:crypto";
 import { writeFile } from "node:fs/promises";
 import type { Redis } from "ioredis";
 import { selfCheck } from "../src/build/self-check.ts";
+import { shrinkHeap } from "../src/heap.ts";
 import { CANCELLATIONS, type Cancellation, SCRAPES } from "../src/jobs/contract.ts";
 import { createLogger } from "../src/jobs/log.ts";
 import { openRedis, redisAddress, whenReady } from "../src/jobs/redis.ts";
@@ -100,6 +101,7 @@ export async function runWorker(
       await announce(redis, card);
       await Promise.all([consumers.adoptOrphans(), checkStore(), writeFile(data.heartbeat, "")]);
     };
+    await shrinkHeap();
     await consumers.start();
     await announce(redis, card);
     tidy();

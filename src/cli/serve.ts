@@ -5,6 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { isExposed } from "../api/access.ts";
 import { buildApp } from "../api/app.ts";
 import type { App } from "../api/dependencies.ts";
+import { shrinkHeap } from "../heap.ts";
 import { createLogger } from "../jobs/log.ts";
 import { type OpenService, openService } from "../jobs/open-service.ts";
 import { redisAddress } from "../jobs/redis.ts";
@@ -71,7 +72,8 @@ export async function serveCommand(): Promise<void> {
       settings,
       stopping: stopping.signal,
     });
-    [app] = await Promise.all([building, ...workers.map((worker) => worker.start())]);
+    const shrunk = building.then((built) => built.ready()).then(shrinkHeap);
+    [app] = await Promise.all([building, shrunk, ...workers.map((worker) => worker.start())]);
     await opened.start();
     console.error(
       `Kiln is listening on ${await listen(app, settings)}, with its data in ${settings.dataDir}`,
