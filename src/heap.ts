@@ -7,7 +7,7 @@ export async function shrinkHeap(): Promise<void> {
   const session = new Session();
   session.connect();
   await session.post("HeapProfiler.collectGarbage");
-  // To disconnect from within the answer would deadlock.
+  // To disconnect while the answer is being delivered can deadlock.
   await new Promise(setImmediate);
   session.disconnect();
 }

@@ -57,7 +57,7 @@ export async function acceptBodies(app: FastifyInstance): Promise<void> {
         done(
           new HttpError(
             413,
-            `the JSON has far more values than a request can use: over ${MAX_STRUCTURE_KIB} KiB outside its strings`,
+            `the JSON has far more values than a request can use: over ${MAX_STRUCTURE_KIB} KiB besides its strings and white space`,
           ),
         );
       else if (isUtf8(whole)) void parseJson(request, body.toString(), done);

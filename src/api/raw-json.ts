@@ -1,9 +1,9 @@
 // Looks at a JSON body without parsing it, since millions of tiny values would hold the server up
-// for seconds. Long strings cost little.
+// for seconds. Long strings and white space cost little.
 
 export const MAX_STRUCTURE_KIB = 256;
 
-const [QUOTE, BACKSLASH, COLON, COMMA] = Buffer.from('"\\:,');
+const [QUOTE, BACKSLASH, COLON, COMMA, SPACE] = Buffer.from('"\\:, ');
 const [OPEN_OBJECT, OPEN_ARRAY, CLOSE_OBJECT, CLOSE_ARRAY] = Buffer.from("{[}]");
 
 /** The place of the quote that closes the string which opens at `start`. */
@@ -17,7 +17,8 @@ export function hasTooManyValues(json: Buffer): boolean {
   const most = MAX_STRUCTURE_KIB * 1024;
   if (json.length <= most) return false;
   let outside = 0;
-  for (let at = 0; at < json.length && outside <= most; at++, outside++) {
+  for (let at = 0; at < json.length && outside <= most; at++) {
+    if ((json[at] as number) > (SPACE as number)) outside++;
     if (json[at] === QUOTE) at = endOfString(json, at);
   }
   return outside > most;

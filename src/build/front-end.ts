@@ -42,8 +42,7 @@ export class FrontEnd {
   }
 
   async #run(task: FrontEndTask, signal: AbortSignal | undefined): Promise<FrontEndResult> {
-    const most = task.listing || !this.#isShared ? MORE_INLINE_BYTES : INLINE_BYTES;
-    if (sizeOf(task.files) <= most && !task.templates && !(task.generation && this.#isShared)) {
+    if (this.#isQuick(task)) {
       const work = await load(task);
       try {
         return task.generation
@@ -56,6 +55,12 @@ export class FrontEnd {
       }
     }
     return this.#inThread(task, signal);
+  }
+
+  #isQuick({ files, templates, generation, listing }: FrontEndTask): boolean {
+    if (templates || (generation && this.#isShared)) return false;
+    const mayBeMore = listing || !(generation || this.#isShared);
+    return sizeOf(files) <= (mayBeMore ? MORE_INLINE_BYTES : INLINE_BYTES);
   }
 
   async #inThread(task: FrontEndTask, cancelled: AbortSignal | undefined): Promise<FrontEndResult> {

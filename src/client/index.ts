@@ -133,13 +133,17 @@ export class Kiln {
         .pipeThrough(new TextDecoderStream())
         .pipeThrough(new EventSourceParserStream())
         .getReader();
-      for (let next = await events.read(); !next.done; next = await events.read()) {
-        const { event, data } = next.value;
-        if (event === "queued" || event === "running") continue;
-        if (event !== "test") return JSON.parse(data) as Job;
-        tell(JSON.parse(data) as TestResult);
+      try {
+        for (let next = await events.read(); !next.done; next = await events.read()) {
+          const { event, data } = next.value;
+          if (event === "queued" || event === "running") continue;
+          if (event !== "test") return JSON.parse(data) as Job;
+          tell(JSON.parse(data) as TestResult);
+        }
+        return undefined;
+      } finally {
+        events.cancel().catch(() => {});
       }
-      return undefined;
     };
     const call = { method: "GET", path: `${jobPath(id)}/events`, signal } as const;
     for (; ; await pause(RECONNECT_MS, signal)) {

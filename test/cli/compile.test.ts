@@ -72,6 +72,15 @@ test("the two ways give the same bytes, whatever the umask", async () => {
   expect(here.bytes).toEqual(there.bytes);
 });
 
+test("the two ways generate the same from a source that outgrows the command's own stack", async () => {
+  writeFileSync(path("deep.mc"), `def f(x) ${"x?x+".repeat(990)}1${":2".repeat(990)}`);
+  const [here, there] = [
+    await shell("kiln compile deep.mc -e c"),
+    await shell(`kiln compile deep.mc -e c --url ${server.url}`),
+  ];
+  expect(here).toMatchObject({ status: 0, stdout: there.stdout });
+});
+
 test("files outside the working folder keep their places relative to each other", async () => {
   mkdirSync(path("a/b"), { recursive: true });
   writeFileSync(path("a/b/x.c"), "#include <n.h>\nint n = N;");

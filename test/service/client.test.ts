@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { createServer } from "node:http";
+import { createServer, type RequestListener } from "node:http";
 import type { AddressInfo } from "node:net";
 import { zipSync } from "fflate";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
@@ -11,6 +11,15 @@ const server = await startServer();
 afterAll(() => server.remove());
 const kiln = new Kiln({ url: server.url });
 const api = client(server);
+
+const EVENTS = { "content-type": "text/event-stream" };
+
+async function pretend(answer: RequestListener): Promise<string> {
+  const stand = createServer(answer);
+  await once(stand.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void stand.close().closeAllConnections());
+  return `http://127.0.0.1:${(stand.address() as AddressInfo).port}`;
+}
 
 describe("the typed client", () => {
   test("gives a wrong program as a result, and a wrong request as an error", async () => {
@@ -63,20 +72,44 @@ describe("the typed client", () => {
 
   test("waits as long as Retry-After says, and repeats its Idempotency-Key", async () => {
     const seen: [number, unknown][] = [];
-    const busy = createServer((request, response) => {
+    const url = await pretend((request, response) => {
       const isFirst = seen.push([Date.now(), request.headers["idempotency-key"]]) === 1;
       const type = isFirst ? "application/problem+json" : "application/json";
       response
         .writeHead(isFirst ? 429 : 200, { "content-type": type, "retry-after": "1" })
         .end('{"id":"a","detail":"busy"}');
     });
-    await once(busy.listen(0, "127.0.0.1"), "listening");
-    onTestFinished(() => void busy.close());
-    const url = `http://127.0.0.1:${(busy.address() as AddressInfo).port}`;
     expect((await new Kiln({ url }).run(freshMc())).id).toBe("a");
     expect(seen[1][0] - seen[0][0]).toBeGreaterThanOrEqual(1000);
     expect(seen[1][1]).toBe(seen[0][1]);
   });
+
+  test("hangs up if onTest throws", async () => {
+    let isOpen = true;
+    const url = await pretend((_, response) => {
+      response.on("close", () => (isOpen = false));
+      response.writeHead(200, EVENTS).write('event: test\ndata: {"name":"1"}\n\n');
+    });
+    const waiting = new Kiln({ url }).wait("a", { onTest: () => JSON.parse("{") });
+    await expect(waiting).rejects.toThrow("onTest failed");
+    await expect.poll(() => isOpen).toBe(false);
+  });
+
+  test("has fresh patience for each outage of a long wait", async () => {
+    let calls = 0;
+    const url = await pretend((_, response) => {
+      response.writeHead(200, EVENTS).write(":\n\n");
+      if (++calls === 3) response.end('event: done\ndata: {"id":"a"}\n\n');
+      else setTimeout(() => response.destroy(), 2500);
+    });
+    expect(await new Kiln({ url, patienceSeconds: 1 }).wait("a")).toEqual({ id: "a" });
+  });
+});
+
+test("white space in JSON does not count as values", async () => {
+  const body = JSON.stringify(freshMc()).replace(",", `,${"\r\n\t ".repeat(100_000)}`);
+  const headers = { "content-type": "application/json" };
+  expect((await api.send("/v1/compile", { method: "POST", body, headers })).status).toBe(200);
 });
 
 describe("an Idempotency-Key", () => {
