@@ -250,8 +250,10 @@ function resolve(
 }
 
 function listingOf(given: NonNullable<BuildOptions["listing"]>): ListingOptions {
-  const chosen = Object.entries(given).filter(([, value]) => value !== undefined);
-  return { ...LISTING_DEFAULTS, ...Object.fromEntries(chosen) };
+  const options: Record<string, unknown> = { ...LISTING_DEFAULTS };
+  for (const name of Object.keys(given) as (keyof ListingOptions)[])
+    options[name] = given[name] ?? options[name];
+  return options as ListingOptions;
 }
 
 function checkFlag(flag: string): void {

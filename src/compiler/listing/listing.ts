@@ -44,10 +44,10 @@ export const LISTING_DEFAULTS = {
   compact: false,
 };
 
-export interface ListingOptions extends Readonly<typeof LISTING_DEFAULTS> {
+export type ListingOptions = Readonly<typeof LISTING_DEFAULTS> & {
   /** Asks for Compiler Explorer's form in place of Kiln's, and names the request's main file. */
   readonly explorerMain?: string;
-}
+};
 
 /** What the readers of assembly and of IR go by. */
 export interface Reading {
