@@ -349,6 +349,15 @@ test("a listing is cached by its meaning, and apart from the plain output", asyn
   expect(await printed(files)).toMatch(/^source_filename/);
 });
 
+test("more symbols than a pipe holds each get their own name", async () => {
+  const names = Array.from({ length: 1500 }, (_, n) => `${"long".repeat(25)}${n}`);
+  const source = names.map((name) => `void ${name}(int) {}`).join("\n");
+  const lines = await listing({ "a.cpp": source }, { emit: "asm" });
+  expect(lines.flatMap(({ defines }) => defines ?? [])).toEqual(
+    names.map((name) => `${name}(int)`),
+  );
+});
+
 test("a large listing is made in the thread, and one past the limit is refused", async () => {
   const many = Array.from({ length: 3000 }, (_, n) => `def f${n}(x) x * ${n}`).join("\n");
   expect((await listing({ "a.mc": many })).at(-2)?.source?.line).toBe(3000);

@@ -25,7 +25,7 @@ export function listAssembly(text: string, marker: string, reading: Reading): Li
   const shown = select(assembly, reading);
   const labels = new Set<string>();
   for (const { wording } of shown) if (wording.defines) labels.add(wording.defines);
-  const spelt = new Array<Line | undefined>(assembly.wordingCount).fill(undefined);
+  const spelt = Array.from<Line | undefined>({ length: assembly.wordingCount });
   return shown.map(({ wording, source }) => {
     const line = (spelt[wording.id] ??= spell(wording, labels, reading));
     return source ? { text: line.text, source, defines: undefined, uses: line.uses } : line;
