@@ -1,6 +1,6 @@
 // The steps that join files: objects into an executable, and IR into one module.
 
-import { existsSync, readFileSync, realpathSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import type { Result } from "../compiler/source/diagnostic.ts";
 import { commandLine } from "../sandbox/shell.ts";
 import { ToolchainError } from "../toolchain/discover.ts";
@@ -59,21 +59,25 @@ interface RuntimeObject {
 
 const MISSING_SANITIZER = /cannot (?:open|find) (\S*(?:libclang_rt\.|-l:?|lib)(?:a|ub)san\S*)/;
 
-/** gold begins by listing every folder that it might search, which is a quarter of a small link. */
-function searchingOnce(words: readonly string[]): string[] {
-  const folders = words.map((word) =>
-    word.startsWith("-L") && existsSync(word.slice(2))
-      ? realpathSync.native(word.slice(2))
-      : undefined,
-  );
-  const isRepeat = (at: number): boolean =>
-    folders[at] !== undefined && folders.indexOf(folders[at]) < at;
-  return ["-nostdlib", ...words.filter((_, at) => !isRepeat(at))];
+/** gold begins by listing every folder that it might search, which is a third of a small link. */
+function withoutSearching(words: readonly string[]): string[] {
+  const folders = words.filter((word) => word.startsWith("-L")).map((word) => word.slice(2));
+  const endings = words.includes("-static") ? [".a"] : [".so", ".a"];
+  const located = (name: string): string | undefined => {
+    // libgcc_s.so is a script that would have gold search for this.
+    const files = name === "gcc_s" ? ["libgcc_s.so.1"] : endings.map((end) => `lib${name}${end}`);
+    return folders.flatMap((folder) => files.map((file) => `${folder}/${file}`)).find(existsSync);
+  };
+  const named = words
+    .filter((word) => !word.startsWith("-L"))
+    .map((word) => (word.startsWith("-l") ? (located(word.slice(2)) ?? word) : word));
+  return ["-nostdlib", ...named];
 }
 
 export class Linker {
   readonly #steps: ToolSteps;
   readonly #runtime = new Map<string, Promise<RuntimeObject>>();
+  readonly #located = new WeakMap<readonly string[], readonly string[]>();
 
   constructor(steps: ToolSteps) {
     this.#steps = steps;
@@ -171,7 +175,9 @@ export class Linker {
     if (!plan.value) throw new Error(`clang cannot link: ${plan.diagnostics[0]?.message}`);
     // Reading the little that it needs of a shared library is quicker for gold than mapping it all.
     const tuning = isShared && isGold ? ["--no-map-whole-files"] : [];
-    const words = isGold ? searchingOnce(plan.value) : plan.value;
+    const words =
+      this.#located.get(plan.value) ?? (isGold ? withoutSearching(plan.value) : plan.value);
+    this.#located.set(plan.value, words);
     return [
       linker,
       ...tuning,

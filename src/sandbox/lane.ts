@@ -10,6 +10,7 @@ import {
   createFolder,
   createStagingFolder,
   emptyFolder,
+  removeFile,
   type SharedFile,
   stage,
 } from "./staging.ts";
@@ -71,7 +72,7 @@ export class Lane {
   start(script: string): Promise<string> {
     // The script is sent as a file because the shell reads a socket one byte at a time.
     if (script !== this.#script) {
-      fs.rmSync(`${this.folder}/script`, { force: true });
+      removeFile(`${this.folder}/script`);
       stage(this.folder, [{ name: "script", content: Buffer.from(script) }]);
       this.#script = script;
     }

@@ -10,7 +10,7 @@ import { type Meter, PollingMeter, type Rusage } from "./meter.ts";
 import { SCRATCH } from "./policy.ts";
 import { childrenOf, hasRunnableThread, kill } from "./process-tree.ts";
 import { Scratch } from "./scratch.ts";
-import { type InputFile, type Shared, type SharedFile, stage } from "./staging.ts";
+import { type InputFile, removeFile, type Shared, type SharedFile, stage } from "./staging.ts";
 
 /** Where a run finds its `files`. */
 export const RUN_FILES = `${LANE}/${FILES}`;
@@ -94,7 +94,7 @@ export class Run {
     const { files, stdin, limits, keep, streams } = this.#spec;
     this.#partner = partner;
     this.#lane.hold(files);
-    fs.rmSync(`${folder}/stdin`, { force: true });
+    removeFile(`${folder}/stdin`);
     if (partner) fs.linkSync(`${partner.#lane.folder}/stdout`, `${folder}/stdin`);
     else stage(folder, [{ name: "stdin", content: stdin ?? NOTHING } as SharedFile]);
     const scratch = keep === undefined ? undefined : new Scratch(childrenOf(init() ?? 0)[0] ?? 0);

@@ -113,6 +113,11 @@ export function createFolder(path: string): void {
   fs.chmodSync(path, 0o755);
 }
 
+/** `rmSync` takes several times as long, and a run would call it for each test. */
+export function removeFile(path: string): void {
+  if (fs.existsSync(path)) fs.unlinkSync(path);
+}
+
 export function removeFolder(path: string): void {
   fs.rmSync(path, { recursive: true, force: true });
 }

@@ -2,7 +2,7 @@
 
 import { Launcher } from "./launcher.ts";
 import { seccompFilter } from "./seccomp.ts";
-import { createFolder, createStagingFolder, emptyFolder, removeFolder, stage } from "./staging.ts";
+import { createFolder, createStagingFolder, emptyFolder, removeFile, stage } from "./staging.ts";
 import { OWN, type SandboxSpec, toolLayout, toolScript } from "./tool-policy.ts";
 
 export class ToolLauncher extends Launcher {
@@ -20,7 +20,7 @@ export class ToolLauncher extends Launcher {
   load(spec: SandboxSpec): void {
     if (this.fault) throw this.fault;
     if (spec === this.#loaded) return;
-    removeFolder(`${this.folder}/${OWN.script}`);
+    removeFile(`${this.folder}/${OWN.script}`);
     stage(this.folder, [{ name: OWN.script, content: Buffer.from(toolScript(spec)) }]);
     this.#loaded = spec;
   }
