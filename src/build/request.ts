@@ -250,7 +250,8 @@ function resolve(
 }
 
 function listingOf(given: NonNullable<BuildOptions["listing"]>): ListingOptions {
-  const options: Record<string, unknown> = { ...LISTING_DEFAULTS };
+  // An object made by spreading is slow to take a new member, and cache hits come this way.
+  const options: Record<string, unknown> = Object.assign({}, LISTING_DEFAULTS);
   for (const name of Object.keys(given) as (keyof ListingOptions)[])
     options[name] = given[name] ?? options[name];
   return options as ListingOptions;

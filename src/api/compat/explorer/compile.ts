@@ -121,7 +121,7 @@ async function list(
     optimize,
     flags,
     target: target ?? (architecture === NATIVE.architecture ? undefined : architecture),
-    listing: { ...listing, explorerMain: main.name },
+    listing: Object.assign({ explorerMain: main.name }, listing),
   };
   const { ticket, content } = await build(dependencies, reply, [main, ...beside], options, id);
   const built = builtOf(ticket.outcome.diagnostics, main.name);
