@@ -9,8 +9,8 @@ import type { ProtocolName, Settings } from "../settings.ts";
 import type { KeyLimits, KeyStore } from "../store/keys.ts";
 import type { Role } from "../store/roles.ts";
 import type { Dependencies } from "./dependencies.ts";
+import { HttpError } from "./errors.ts";
 import { isLoopback } from "./loopback.ts";
-import { HttpError } from "./problems.ts";
 
 /** How a protocol's clients say who they are. */
 export interface Door {

@@ -5,7 +5,7 @@ import type { FastifyRequest } from "fastify";
 import { PREFIX } from "../jobs/redis.ts";
 import { type Door, identifier } from "./access.ts";
 import type { App, Dependencies } from "./dependencies.ts";
-import { HttpError } from "./problems.ts";
+import { HttpError } from "./errors.ts";
 
 declare module "fastify" {
   interface FastifyInstance {

@@ -11,8 +11,6 @@ import { JUDGE0 } from "./compat/judge0/index.ts";
 import { PISTON } from "./compat/piston/index.ts";
 import { mount } from "./compat/protocol.ts";
 import type { App, Dependencies } from "./dependencies.ts";
-import { ApiMetrics, metricsRoute } from "./metrics.ts";
-import { documentApi } from "./openapi.ts";
 import {
   forClient,
   HttpError,
@@ -20,7 +18,9 @@ import {
   refuseConnection,
   sendProblem,
   unavailable,
-} from "./problems.ts";
+} from "./errors.ts";
+import { ApiMetrics, metricsRoute } from "./metrics.ts";
+import { documentApi } from "./openapi.ts";
 import { aboutRoutes } from "./routes/about.ts";
 import { artifactRoute } from "./routes/artifacts.ts";
 import { codecRoutes } from "./routes/codec.ts";

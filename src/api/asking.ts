@@ -5,7 +5,7 @@ import type { FastifyRequest } from "fastify";
 import type { Asker, Service } from "../jobs/service.ts";
 import type { Ticket } from "../jobs/tickets.ts";
 import { keyOf } from "../store/hash.ts";
-import { HttpError } from "./problems.ts";
+import { HttpError } from "./errors.ts";
 
 export const OWN_CALLBACKS = "job";
 const MAX_KEY_LENGTH = 255;

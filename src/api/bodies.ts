@@ -9,7 +9,7 @@ import { type ProgramOptions, unnamedSource } from "../build/request.ts";
 import { quote } from "../compiler/source/wording.ts";
 import { asBuffer, type InputFile } from "../sandbox/staging.ts";
 import type { Languages } from "../toolchain/languages.ts";
-import { bodyTooLarge, HttpError, invalid } from "./problems.ts";
+import { bodyTooLarge, HttpError, invalid } from "./errors.ts";
 import { cutMember, hasTooManyValues, MAX_STRUCTURE_KIB } from "./raw-json.ts";
 import type { Files, PROGRAM, PROGRAM_QUERY } from "./schemas.ts";
 

@@ -9,7 +9,7 @@ import { SCRAPES } from "../jobs/contract.ts";
 import { isOutage } from "../jobs/redis.ts";
 import { slotsOf } from "../jobs/roster.ts";
 import type { App, Dependencies } from "./dependencies.ts";
-import { answer, PROBLEMS } from "./schemas.ts";
+import { answer, ERRORS } from "./schemas.ts";
 
 const WORKERS_ANSWER = { withinMs: 1000, pollMs: 10 };
 /** Anyone may ask, so the workers are asked no more often than this. */
@@ -103,7 +103,7 @@ export function metricsRoute(app: App, metrics: ApiMetrics): void {
     operationId: "metrics",
     response: {
       200: answer("In Prometheus's text format.", { "text/plain": Type.String() }),
-      ...PROBLEMS,
+      ...ERRORS,
     },
   };
   app.get("/metrics", { schema }, async (_request, reply) =>

@@ -6,7 +6,7 @@ import type { BuildOutcome, Outcome } from "../jobs/contract.ts";
 import type { Status } from "../jobs/job-queue.ts";
 import type { Service } from "../jobs/service.ts";
 import type { AskedBuild, AskedTask, Queued, Receipt, Ticket } from "../jobs/tickets.ts";
-import { HttpError } from "./problems.ts";
+import { HttpError } from "./errors.ts";
 import type { CompileResult } from "./schemas.ts";
 
 /** Beyond this, the answer would be too long a string for many clients. */

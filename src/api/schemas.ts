@@ -206,7 +206,7 @@ export const ACCEPTED = answer(
   },
 );
 
-export const PROBLEMS = {
+export const ERRORS = {
   "4xx": answer("The request is at fault (RFC 9457).", { "application/problem+json": Problem }),
   "5xx": answer("Kiln is at fault, or unavailable (RFC 9457).", {
     "application/problem+json": Problem,

@@ -10,8 +10,8 @@ import type { Answer, AskedBuild, AskedTask, Queued, Receipt, Ticket } from "../
 import type { InputFile } from "../sandbox/staging.ts";
 import { askerOf, once, plainAsker } from "./asking.ts";
 import type { Dependencies } from "./dependencies.ts";
+import { HttpError } from "./errors.ts";
 import { artifactGone, jobUrl, taskResult } from "./present.ts";
-import { HttpError } from "./problems.ts";
 import { type Interruption, whileWaiting } from "./waiting.ts";
 
 type TaskTicket = AskedTask & Queued;

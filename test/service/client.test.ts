@@ -17,7 +17,7 @@ const EVENTS = { "content-type": "text/event-stream" };
 async function pretend(answer: RequestListener): Promise<string> {
   const stand = createServer(answer);
   await once(stand.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void stand.close().closeAllConnections());
+  onTestFinished(() => stand.close().closeAllConnections());
   return `http://127.0.0.1:${(stand.address() as AddressInfo).port}`;
 }
 

@@ -2,7 +2,7 @@
 
 import { split } from "shlex";
 import type { BuildOptions } from "../../build/request.ts";
-import { HttpError } from "../problems.ts";
+import { HttpError } from "../errors.ts";
 
 export function wordsOf(text: string): string[] {
   try {

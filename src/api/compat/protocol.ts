@@ -3,7 +3,7 @@
 import type { FastifyReply } from "fastify";
 import type { Door } from "../access.ts";
 import type { App, Dependencies } from "../dependencies.ts";
-import { forClient, type HttpError } from "../problems.ts";
+import { forClient, type HttpError } from "../errors.ts";
 
 export interface Protocol extends Door {
   /** The status and headers are already set. */

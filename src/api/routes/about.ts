@@ -5,8 +5,8 @@ import { emitsOf } from "../../build/request.ts";
 import { buildInfo } from "../../toolchain/installation.ts";
 import { ARCHITECTURES, NATIVE } from "../../toolchain/targets.ts";
 import type { App, Dependencies } from "../dependencies.ts";
-import { unavailable } from "../problems.ts";
-import { answer, LanguageInfo, PROBLEMS } from "../schemas.ts";
+import { unavailable } from "../errors.ts";
+import { answer, ERRORS, LanguageInfo } from "../schemas.ts";
 
 const Languages = Type.Array(LanguageInfo);
 const Health = Type.Object({ status: Type.String() });
@@ -32,7 +32,7 @@ export function aboutRoutes(
     schema: {
       operationId,
       summary,
-      response: { 200: answer(`${summary}.`, { "application/json": schema }), ...PROBLEMS },
+      response: { 200: answer(`${summary}.`, { "application/json": schema }), ...ERRORS },
     },
   });
 

@@ -1,7 +1,7 @@
 import Type from "typebox";
 import type { App, Dependencies } from "../dependencies.ts";
-import { HttpError } from "../problems.ts";
-import { ArtifactParams, answer, Bytes, PROBLEMS } from "../schemas.ts";
+import { HttpError } from "../errors.ts";
+import { ArtifactParams, answer, Bytes, ERRORS } from "../schemas.ts";
 
 const schema = {
   summary: "Download an artifact",
@@ -10,7 +10,7 @@ const schema = {
   response: {
     200: answer("The bytes, which never change.", { "application/octet-stream": Bytes }),
     304: Type.Null({ description: "The client has them." }),
-    ...PROBLEMS,
+    ...ERRORS,
   },
 };
 

@@ -4,8 +4,8 @@ import { resolveCodec, toDecode, toEncode } from "../../judge/codec.ts";
 import { decoded, decodedFiles } from "../bodies.ts";
 import { CodecFailure, DecodeBody, Decoded, EncodeBody, Encoded } from "../codec-schemas.ts";
 import type { App, Dependencies } from "../dependencies.ts";
-import { HttpError } from "../problems.ts";
-import { ACCEPTED, answer, PROBLEMS, Problem } from "../schemas.ts";
+import { HttpError } from "../errors.ts";
+import { ACCEPTED, answer, ERRORS, Problem } from "../schemas.ts";
 import { perform } from "../submitting.ts";
 
 type Sent = DecodeBody & EncodeBody;
@@ -22,7 +22,7 @@ function schemaFor(operationId: string, summary: string, body: TObject, result: 
         "application/json": CodecFailure,
         "application/problem+json": Problem,
       }),
-      ...PROBLEMS,
+      ...ERRORS,
     },
   };
 }

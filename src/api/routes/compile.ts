@@ -7,8 +7,8 @@ import type { Answer } from "../../jobs/tickets.ts";
 import { askerOf } from "../asking.ts";
 import { readProgram, tidyQuery } from "../bodies.ts";
 import type { App, Dependencies } from "../dependencies.ts";
+import { HttpError } from "../errors.ts";
 import { resultAsJson } from "../present.ts";
-import { HttpError } from "../problems.ts";
 import {
   ACCEPTED,
   answer,
@@ -16,7 +16,7 @@ import {
   CompileBody,
   CompileQuery,
   CompileResult,
-  PROBLEMS,
+  ERRORS,
   Problem,
 } from "../schemas.ts";
 import { accepted, finishBuild, prefersAsync, startBuild } from "../submitting.ts";
@@ -42,7 +42,7 @@ const schema = {
       "text/plain": Type.String(),
       "application/problem+json": Problem,
     }),
-    ...PROBLEMS,
+    ...ERRORS,
   },
 };
 

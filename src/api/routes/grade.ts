@@ -19,9 +19,9 @@ import { asBuffer, type InputFile } from "../../sandbox/staging.ts";
 import { requireAdmin } from "../access.ts";
 import { decoded, decodedFiles, readProgram, tidyQuery } from "../bodies.ts";
 import type { App, Dependencies } from "../dependencies.ts";
+import { HttpError } from "../errors.ts";
 import { GradeBody, GradeQuery, GradeResult } from "../judge-schemas.ts";
-import { HttpError } from "../problems.ts";
-import { ACCEPTED, answer, PROBLEMS } from "../schemas.ts";
+import { ACCEPTED, answer, ERRORS } from "../schemas.ts";
 import { perform, prefersAsync } from "../submitting.ts";
 import { findProblem } from "./problems.ts";
 
@@ -40,7 +40,7 @@ const schema = {
       "*/*": Type.String(),
     }),
     202: ACCEPTED,
-    ...PROBLEMS,
+    ...ERRORS,
   },
 };
 

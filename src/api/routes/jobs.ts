@@ -6,13 +6,13 @@ import type { App, Dependencies } from "../dependencies.ts";
 import { sendEvents } from "../job-events.ts";
 import { Job, JobParams } from "../job-schemas.ts";
 import { jobAsJson, noSuchJob } from "../present.ts";
-import { answer, PROBLEMS } from "../schemas.ts";
+import { answer, ERRORS } from "../schemas.ts";
 
 export function jobRoutes(app: App, dependencies: Dependencies): void {
   const { service } = dependencies;
   const common = {
     params: JobParams,
-    response: { 200: answer("The job.", { "application/json": Job }), ...PROBLEMS },
+    response: { 200: answer("The job.", { "application/json": Job }), ...ERRORS },
   };
 
   async function find({
@@ -66,7 +66,7 @@ export function jobRoutes(app: App, dependencies: Dependencies): void {
     params: JobParams,
     response: {
       200: answer("Server-sent events.", { "text/event-stream": Type.Unknown() }),
-      ...PROBLEMS,
+      ...ERRORS,
     },
   };
   app.get("/v1/jobs/:id/events", { schema: following }, async (request, reply: FastifyReply) =>

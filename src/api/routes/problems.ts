@@ -13,9 +13,9 @@ import { readZip } from "../../judge/packages/tree.ts";
 import { isAdmin, requireAdmin } from "../access.ts";
 import { readUpload } from "../bodies.ts";
 import type { App, Dependencies } from "../dependencies.ts";
+import { HttpError } from "../errors.ts";
 import { ProblemParams, ProblemSummary } from "../judge-schemas.ts";
-import { HttpError } from "../problems.ts";
-import { ACCEPTED, answer, PROBLEMS } from "../schemas.ts";
+import { ACCEPTED, answer, ERRORS } from "../schemas.ts";
 import { perform } from "../submitting.ts";
 
 interface Named {
@@ -26,7 +26,7 @@ interface Named {
 const PATH = "/v1/problems/:name";
 const summarised = {
   200: answer("The problem's summary.", { "application/json": ProblemSummary }),
-  ...PROBLEMS,
+  ...ERRORS,
 };
 
 export async function findProblem(problems: Problems, name: string): Promise<ProblemRecord> {
@@ -82,7 +82,7 @@ export function problemRoutes(app: App, dependencies: Dependencies): void {
     operationId: "listProblems",
     response: {
       200: answer("Their summaries.", { "application/json": Type.Array(ProblemSummary) }),
-      ...PROBLEMS,
+      ...ERRORS,
     },
   };
   app.get<{ Reply: unknown }>(
@@ -109,7 +109,7 @@ export function problemRoutes(app: App, dependencies: Dependencies): void {
     description: "Jobs that were submitted to it still finish. For an admin.",
     operationId: "deleteProblem",
     params: ProblemParams,
-    response: { 204: Type.Null({ description: "It is gone." }), ...PROBLEMS },
+    response: { 204: Type.Null({ description: "It is gone." }), ...ERRORS },
   };
   app.delete<Named>(PATH, { schema: deleting, onRequest }, async (request, reply) => {
     await problems.remove((await findProblem(problems, request.params.name)).name);

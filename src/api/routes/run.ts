@@ -9,7 +9,7 @@ import {
 import { decoded, readProgram, tidyQuery } from "../bodies.ts";
 import type { App, Dependencies } from "../dependencies.ts";
 import { RunBody, RunQuery, RunResult } from "../judge-schemas.ts";
-import { ACCEPTED, answer, PROBLEMS } from "../schemas.ts";
+import { ACCEPTED, answer, ERRORS } from "../schemas.ts";
 import { perform } from "../submitting.ts";
 
 const schema = {
@@ -23,7 +23,7 @@ const schema = {
   response: {
     200: answer("The verdict and the output.", { "application/json": RunResult }),
     202: ACCEPTED,
-    ...PROBLEMS,
+    ...ERRORS,
   },
 };
 

@@ -1,9 +1,9 @@
 import Type from "typebox";
 import { OWN_CALLBACKS } from "../asking.ts";
 import type { App, Dependencies } from "../dependencies.ts";
+import { HttpError } from "../errors.ts";
 import { jobAsJson } from "../present.ts";
-import { HttpError } from "../problems.ts";
-import { answer, PROBLEMS } from "../schemas.ts";
+import { answer, ERRORS } from "../schemas.ts";
 
 const schema = {
   summary: "The secret that signs this key's webhooks",
@@ -12,7 +12,7 @@ const schema = {
     200: answer("As Standard Webhooks libraries take it.", {
       "application/json": Type.Object({ secret: Type.String() }),
     }),
-    ...PROBLEMS,
+    ...ERRORS,
   },
 };
 

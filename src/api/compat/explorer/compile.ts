@@ -10,7 +10,7 @@ import type { InputFile } from "../../../sandbox/staging.ts";
 import { extensionOf, HEADER_EXTENSIONS } from "../../../toolchain/languages.ts";
 import { isNative, NATIVE, parseTarget } from "../../../toolchain/targets.ts";
 import type { Dependencies } from "../../dependencies.ts";
-import { HttpError } from "../../problems.ts";
+import { HttpError } from "../../errors.ts";
 import { build, enqueue, resultOf } from "../../submitting.ts";
 import { wordsOf } from "../command-line.ts";
 import {

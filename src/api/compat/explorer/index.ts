@@ -10,7 +10,7 @@ import Negotiator from "negotiator";
 import { quote } from "../../../compiler/source/wording.ts";
 import { buildInfo } from "../../../toolchain/installation.ts";
 import type { App, Dependencies } from "../../dependencies.ts";
-import { HttpError } from "../../problems.ts";
+import { HttpError } from "../../errors.ts";
 import type { Protocol } from "../protocol.ts";
 import { asJson, asText } from "./answer.ts";
 import { Catalog, type Entry } from "./catalog.ts";

@@ -3,7 +3,7 @@
 import Type, { type Static, type TProperties, type TSchema } from "typebox";
 import type { BuildOptions } from "../../../build/request.ts";
 import type { InputFile } from "../../../sandbox/staging.ts";
-import { HttpError } from "../../problems.ts";
+import { HttpError } from "../../errors.ts";
 import { compilerOptionsOf, wordsOf } from "../command-line.ts";
 
 /** Clients send null for what they leave out. */

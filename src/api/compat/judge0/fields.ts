@@ -1,7 +1,7 @@
 // A submission as Judge0 shows it.
 
 import { isUtf8 } from "node:buffer";
-import { HttpError } from "../../problems.ts";
+import { HttpError } from "../../errors.ts";
 import { asFloat, COUNTS, STRINGS, SWITCHES, TEXTS, TIMES } from "./attributes.ts";
 import { type Ending, endingOf, statusCalled } from "./statuses.ts";
 import type { Found } from "./submissions.ts";

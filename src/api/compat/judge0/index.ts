@@ -1,7 +1,7 @@
 // Judge0 CE 1.13.1. docs/judge0.md lists what differs.
 
 import { parse } from "node:querystring";
-import { HttpError } from "../../problems.ts";
+import { HttpError } from "../../errors.ts";
 import type { Protocol } from "../protocol.ts";
 import { informationRoutes } from "./information.ts";
 import { secretIn } from "./requests.ts";

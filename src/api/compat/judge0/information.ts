@@ -7,7 +7,7 @@ import { PATIENCE_MS } from "../../../jobs/outbound.ts";
 import { slotsOf } from "../../../jobs/roster.ts";
 import { buildInfo } from "../../../toolchain/installation.ts";
 import type { App, Dependencies } from "../../dependencies.ts";
-import { HttpError } from "../../problems.ts";
+import { HttpError } from "../../errors.ts";
 import { COUNTS, TIMES } from "./attributes.ts";
 import { activeLanguages, languageWithId } from "./languages.ts";
 import { requireAdmin } from "./requests.ts";

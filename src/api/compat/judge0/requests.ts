@@ -3,7 +3,7 @@
 import type { FastifyRequest } from "fastify";
 import { isAdminSecret } from "../../access.ts";
 import type { Dependencies } from "../../dependencies.ts";
-import { HttpError } from "../../problems.ts";
+import { HttpError } from "../../errors.ts";
 
 type Parameters = Readonly<Record<string, unknown>> | null | undefined;
 

@@ -2,7 +2,7 @@
 
 import type { FastifyRequest } from "fastify";
 import type { App, Dependencies } from "../../dependencies.ts";
-import { HttpError } from "../../problems.ts";
+import { HttpError } from "../../errors.ts";
 import { Faults, readAttributes } from "./attributes.ts";
 import {
   DEFAULT_FIELDS,

@@ -7,7 +7,7 @@ import { LRUCache } from "lru-cache";
 import type { AskedTask, Queued } from "../../../jobs/tickets.ts";
 import type { BatchResult, BatchRun } from "../../../judge/batch.ts";
 import type { Dependencies } from "../../dependencies.ts";
-import { HttpError } from "../../problems.ts";
+import { HttpError } from "../../errors.ts";
 import { enqueue, resultOf } from "../../submitting.ts";
 import { type Attributes, Faults, type Settings, type Texts } from "./attributes.ts";
 import { blaming, programKeyOf, programOf, runOf } from "./translate.ts";

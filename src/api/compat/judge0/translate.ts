@@ -8,7 +8,7 @@ import { readAll } from "../../../judge/submission.ts";
 import type { InputFile } from "../../../sandbox/staging.ts";
 import { keyOf, sha256 } from "../../../store/hash.ts";
 import { extensionOf, type Languages } from "../../../toolchain/languages.ts";
-import { HttpError } from "../../problems.ts";
+import { HttpError } from "../../errors.ts";
 import { compilerOptionsOf, OLDER_C, wordsOf } from "../command-line.ts";
 import { type Attributes, Faults, TIMES } from "./attributes.ts";
 

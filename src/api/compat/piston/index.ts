@@ -2,7 +2,7 @@
 
 import type { FastifyRequest } from "fastify";
 import { type BatchResult, type BatchRunResult, resolveBatch } from "../../../judge/batch.ts";
-import { HttpError } from "../../problems.ts";
+import { HttpError } from "../../errors.ts";
 import { enqueue, resultOf } from "../../submitting.ts";
 import { isCompiled } from "../offered.ts";
 import type { Protocol } from "../protocol.ts";

@@ -6,7 +6,7 @@ import type { InputFile } from "../../../sandbox/staging.ts";
 import { extensionOf, HEADER_EXTENSIONS } from "../../../toolchain/languages.ts";
 import { decoded } from "../../bodies.ts";
 import type { Dependencies } from "../../dependencies.ts";
-import { HttpError } from "../../problems.ts";
+import { HttpError } from "../../errors.ts";
 import { type Runtime, runtimeFor } from "./runtimes.ts";
 
 const MIB = 2 ** 20;

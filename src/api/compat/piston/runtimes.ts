@@ -4,7 +4,7 @@ import coerce from "semver/functions/coerce.js";
 import satisfies from "semver/functions/satisfies.js";
 import type { Language } from "../../../toolchain/languages.ts";
 import type { Dependencies } from "../../dependencies.ts";
-import { HttpError, unavailable } from "../../problems.ts";
+import { HttpError, unavailable } from "../../errors.ts";
 import { OLDER_C } from "../command-line.ts";
 import { firstOffered, hasSeenWorker, runnableBesides } from "../offered.ts";
 

@@ -1,7 +1,7 @@
 // The helpers that read the same in C and in C++, but for their prefix.
 
 import type { Runtime } from "../../codegen/backend.ts";
-import { eachWord, snakeCase } from "../structured.ts";
+import { eachWord, snakeCase } from "../spelling.ts";
 
 export interface Dialect {
   /** Of each helper's name. */

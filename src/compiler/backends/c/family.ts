@@ -6,7 +6,8 @@ import * as compose from "../../ir/compose.ts";
 import { rangeOf } from "../../ir/integers.ts";
 import type * as ir from "../../ir/nodes.ts";
 import { SIZE, storageBits } from "../../ir/types.ts";
-import { helper, misfit, numeral, quoteUtf8, structured } from "../structured.ts";
+import { numeral, quoteUtf8 } from "../spelling.ts";
+import { helper, misfit, structured } from "../structured.ts";
 import { KEYWORDS, MACRO_PATTERN, MACROS } from "./words.ts";
 
 const WRAPPING: Partial<Record<ir.BinaryOperator, string>> = {

@@ -9,15 +9,8 @@ import { stops } from "../../ir/passes/reachable.ts";
 import { runtime, STREAM } from "../../ir/stream.ts";
 import { ownsMemory } from "../../ir/types.ts";
 import { walk } from "../../ir/walk.ts";
-import {
-  banner,
-  commentText,
-  hasFixedBytes,
-  isPublicCodec,
-  numeral,
-  quoteBytes,
-  sizeNote,
-} from "../structured.ts";
+import { banner, commentText, numeral, quoteBytes, sizeNote } from "../spelling.ts";
+import { hasFixedBytes, isPublicCodec } from "../structured.ts";
 import { helperName } from "./common-runtime.ts";
 import {
   type Cx,

@@ -1,6 +1,6 @@
 // The names that C and C++ programs cannot use: keywords, and what the standard headers declare.
 
-import { words } from "../structured.ts";
+import { words } from "../spelling.ts";
 
 export const KEYWORDS = words(`
   alignas alignof asm auto bool break case char const constexpr continue default do double else

@@ -10,16 +10,8 @@ import { isAggregate } from "../../ir/types.ts";
 import { helperName } from "../c/common-runtime.ts";
 import { argumentsIn, cFamily, implicit, octal, symbolOf } from "../c/family.ts";
 import { CPP_KEYWORDS, KEYWORDS, LIBRARY, MACRO_PATTERN, MACROS } from "../c/words.ts";
-import {
-  banner,
-  commentText,
-  contextOf,
-  hasFixedBytes,
-  isPublicCodec,
-  mainOf,
-  quoteBytes,
-  sizeNote,
-} from "../structured.ts";
+import { banner, commentText, quoteBytes, sizeNote } from "../spelling.ts";
+import { contextOf, hasFixedBytes, isPublicCodec, mainOf } from "../structured.ts";
 import { PUBLIC_TYPES, RUNTIME } from "./runtime.ts";
 
 type Cx = Context<unknown, "namespace">;

@@ -9,9 +9,9 @@ import type * as ir from "../../ir/nodes.ts";
 import { runtime } from "../../ir/stream.ts";
 import { isAggregate } from "../../ir/types.ts";
 import { walk } from "../../ir/walk.ts";
+import { banner, numeral, quoteBytes, sizeNote, snakeCase, words } from "../spelling.ts";
 import {
   argumentsOf,
-  banner,
   clause,
   contextOf,
   helper,
@@ -19,13 +19,8 @@ import {
   isReference,
   mainOf,
   misfit,
-  numeral,
-  quoteBytes,
   requireDefined,
-  sizeNote,
-  snakeCase,
   structured,
-  words,
 } from "../structured.ts";
 import { MODULES, RUNTIME } from "./runtime.ts";
 

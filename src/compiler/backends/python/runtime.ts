@@ -2,7 +2,7 @@
 
 import type { Runtime } from "../../codegen/backend.ts";
 import { MAX_OUTPUT_BYTES, MIXED_PACKING, TOO_LARGE, TRUNCATED } from "../../ir/stream.ts";
-import { eachWord } from "../structured.ts";
+import { eachWord } from "../spelling.ts";
 
 const printer = (name: string, parameter: string, bytes: string): Runtime => ({
   [`_${name}`]: `def _${name}(${parameter}) -> int:\n    sys.stdout.buffer.write(${bytes})\n    return 0`,

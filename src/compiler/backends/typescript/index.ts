@@ -9,21 +9,17 @@ import type * as ir from "../../ir/nodes.ts";
 import { BOOL, structType } from "../../ir/types.ts";
 import { walk } from "../../ir/walk.ts";
 import { joinWords } from "../../source/wording.ts";
+import { banner, commentText, numeral, sizeNote, words } from "../spelling.ts";
 import {
   argumentsOf,
-  banner,
-  commentText,
   contextOf,
   helper,
   isPublicCodec,
   isReference,
   mainOf,
   misfit,
-  numeral,
   requireDefined,
-  sizeNote,
   structured,
-  words,
 } from "../structured.ts";
 import { RUNTIME } from "./runtime.ts";
 

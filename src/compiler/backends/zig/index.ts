@@ -10,21 +10,23 @@ import { stops } from "../../ir/passes/reachable.ts";
 import { STREAM } from "../../ir/stream.ts";
 import { ownsMemory, SIZE, U32 } from "../../ir/types.ts";
 import {
-  argumentsOf,
   banner,
-  clause,
   commentText,
+  numeral,
+  quoteBytes,
+  quoteUtf8,
+  sizeNote,
+  words,
+} from "../spelling.ts";
+import {
+  argumentsOf,
+  clause,
   contextOf,
   helper,
   isPublicCodec,
   mainOf,
-  numeral,
-  quoteBytes,
-  quoteUtf8,
   requireDefined,
-  sizeNote,
   structured,
-  words,
 } from "../structured.ts";
 import { PUBLIC_TYPES, RUNTIME } from "./runtime.ts";
 

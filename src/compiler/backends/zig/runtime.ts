@@ -2,7 +2,7 @@
 
 import type { Runtime } from "../../codegen/backend.ts";
 import { MAX_OUTPUT_BYTES, MIXED_PACKING, TOO_LARGE, TRUNCATED } from "../../ir/stream.ts";
-import { eachWord } from "../structured.ts";
+import { eachWord } from "../spelling.ts";
 
 export const PUBLIC_TYPES = `
 pub const Error = error{ Invalid, OutOfMemory };
