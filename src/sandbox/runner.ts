@@ -62,6 +62,7 @@ export class Runner {
 
   /** A second lane for each slot sets up its sandbox while the first one runs. */
   async prepare(view: View, runs: number): Promise<void> {
+    if (!this.#idle.isOpen) return;
     await this.open(view);
     const waiting = this.#idle.count(view.id);
     for (let count = waiting; count < Math.min(runs, 2 * this.#slots); count++) {

@@ -73,7 +73,9 @@ export function createPipes(folder: string, names: readonly string[]): void {
   sparePipes = sparePipes.filter((path) => fs.existsSync(path));
   if (sparePipes.length < names.length) {
     const paths = Array.from({ length: names.length + SPARE_PIPES - sparePipes.length }, newPath);
-    execFileSync("/usr/bin/mkfifo", ["-m", "666", "--", ...paths], { env: {}, stdio: "pipe" });
+    // Detached, as Ctrl-C is for Kiln.
+    const options = { env: {}, stdio: "pipe", detached: true } as const;
+    execFileSync("/usr/bin/mkfifo", ["-m", "666", "--", ...paths], options);
     sparePipes.push(...paths);
   }
   for (const name of names) fs.renameSync(sparePipes.pop() as string, join(folder, name));

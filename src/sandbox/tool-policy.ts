@@ -73,6 +73,8 @@ export function toolLayout({ readOnly, gates, isRuntime }: SandboxSpec, folder: 
 // Opening a gate for writing blocks until the command opens it for reading, so each "ready" means
 // that the command has finished all earlier work. Kiln answers once it holds the gate itself.
 // The log is opened first, as Kiln waits for its end whatever else fails.
+// If Kiln dies while bubblewrap starts, no signal tells the launcher. So nothing here waits for a
+// Kiln that is gone: the log opens without a reader, and every gate is then opened and left empty.
 // `ulimit` can only fail where the host's own limit is stricter.
 export function toolScript(spec: SandboxSpec): string {
   const { command, gates, readOnly, env, limits, isRuntime = false } = spec;
@@ -82,11 +84,12 @@ export function toolScript(spec: SandboxSpec): string {
     ["--chdir", SOURCES, "--", ...command],
   ];
   return `
-    for gate in ${[...gates.keys()].join(" ")}; do
-      { echo ready; read -r _; } 9>${GATES}/$gate
-    done <&3 >&3 &
+    {
+      trap '' PIPE
+      for gate in ${[...gates.keys()].join(" ")}; do { echo ready; read -r _; } 9>${GATES}/$gate; done
+    } <&3 >&3 &
     (
-      exec 3>&- >${FOLDER}/${OWN.log} 5<${FOLDER}/${OWN.filter}
+      exec 3<>${FOLDER}/${OWN.log} >${FOLDER}/${OWN.log} 3>&- 5<${FOLDER}/${OWN.filter}
       ulimit -p ${limits.processes + HELPERS}; ulimit -f ${limits.scratchMiB * 2048}; ulimit -t ${limits.cpuSeconds}
       ulimit ${isRuntime ? "-d" : "-v"} ${limits.memoryMiB * 1024}; ulimit -s ${limits.stackMiB * 1024}
       exec ${freshSandbox(readOnly, limits.scratchMiB, isRuntime)} ${commandLine(rest.flat())} 2>&1
