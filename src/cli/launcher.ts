@@ -26,9 +26,13 @@ const command = /^[a-z]{1,8}$/.exec(process.argv[2] ?? "")?.[0] ?? "other";
 const { path, digest } = BUNDLES[command] ?? BUNDLES.other;
 const bundle = join(import.meta.dirname, path);
 // Each kind of work has its own, as loading the functions of the others would cost it time.
+// The kinds are a closed set, so that no argument can fill the folder.
 const words = process.argv.slice(3).join(" ");
-const [, extension] = /\.([a-z]{1,4})(?: |$)/.exec(words) ?? [];
-const [, emit] = /(?:-e|--emit)[ =]([a-z]{1,10})/.exec(words) ?? [];
+const [, extension] = /\.(mc|bgn|ll|c|cpp|py|java|js|go|rs|bash)(?: |$)/.exec(words) ?? [];
+const [, emit] =
+  /(?:-e|--emit)[ =](ir|asm|object|executable|ast|json|cpp|c|zig|typescript|python|ascii)/.exec(
+    words,
+  ) ?? [];
 const cacheFile = [bundle, command, extension, emit, "cache"].filter(Boolean).join(".");
 
 /** V8 itself checks only its own version and the length of the source. */

@@ -24,6 +24,14 @@ test("the first run leaves a cache for its kind of work, and the next is the sam
   expect(await compile()).toEqual(first);
 });
 
+test("a name or an argument of the user's never names a cache", async () => {
+  writeFileSync(join(cwd, "a.odd"), "def main() 0");
+  expect((await shell("node copy/dist/kiln.js compile a.odd -l mc -o 'x -e odd'")).status).toBe(0);
+  const { stdout } = await shell("ls copy/dist/bundles");
+  expect(stdout).toContain(".compile.cache");
+  expect(stdout).not.toContain("odd");
+});
+
 test("the compiler's thread has a cache of its own", async () => {
   writeFileSync(join(cwd, "large.mc"), `def main() 0\n${"# padding\n".repeat(20_000)}`);
   expect((await shell("node copy/dist/kiln.js compile large.mc")).status).toBe(0);
