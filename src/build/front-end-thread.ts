@@ -1,4 +1,4 @@
-// The thread in which large sources are compiled.
+// The thread for the work that front-end.ts does not do in place.
 
 import { parentPort } from "node:worker_threads";
 import { fileError } from "../compiler/source/diagnostic.ts";

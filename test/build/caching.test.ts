@@ -11,6 +11,7 @@ import {
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterEach, describe, expect, test, vi } from "vitest";
+import { kill } from "../../src/sandbox/process-tree.ts";
 import { Cache } from "../../src/store/cache.ts";
 import { openDataFolder } from "../../src/store/data-folder.ts";
 import { ENDLESS_CPP, ENDLESS_FLAGS, toolchain, useBuilder } from "../support/building.ts";
@@ -72,7 +73,7 @@ test("a shared clang is replaced when its turns run out, and when it is killed",
     );
   expect(spy.mock.settledResults.filter(({ value }) => value)).toHaveLength(300);
   for (const { pid, command } of descendantsOf(process.pid))
-    if (/^\S+clang /.test(command)) process.kill(pid, "SIGKILL");
+    if (/^\S+clang /.test(command)) kill(pid);
   expect(String(await artifact({ "n.mc": "def f() 987654" }, { emit: "asm" }))).toContain("987654");
 });
 

@@ -6,6 +6,7 @@ import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test, vi } from "vitest";
 import { sandboxFix } from "../../src/sandbox/diagnose.ts";
+import { kill } from "../../src/sandbox/process-tree.ts";
 import { toolchain, useBuilder } from "../support/building.ts";
 import { temporaryFolder } from "../support/kiln.ts";
 import { descendantsOf, isAlive, statusOf } from "../support/processes.ts";
@@ -20,14 +21,15 @@ const PROBE = join(openFolder(), "probe");
 const SECRET = "no-sandbox-may-see-this";
 const hostFile = join(openFolder(), "secret.h");
 const { build, artifact } = useBuilder({ startAhead: false });
-const { tools } = useBuilder({
+const withProbe = {
   startAhead: false,
-  cpuSeconds: 2,
   tools: { ...toolchain, paths: [...toolchain.paths, PROBE] },
-}).builder;
+};
+const { tools } = useBuilder(withProbe).builder;
+const hasty = useBuilder({ ...withProbe, cpuSeconds: 2 }).builder.tools;
 
-const attempt = (...words: string[]) =>
-  tools.run([PROBE, ...words], [{ name: "mine", content: Buffer.from("") }]);
+const MINE = [{ name: "mine", content: Buffer.from("") }];
+const attempt = (...words: string[]) => tools.run([PROBE, ...words], MINE);
 const probe = async (...words: string[]) => (await attempt(...words)).log.trim();
 const probes = () => descendantsOf(process.pid).filter(({ command }) => command.startsWith(PROBE));
 
@@ -129,7 +131,7 @@ describe("limits", () => {
     const result = await attempt("fork");
     expect(result.kind).toBe("succeeded");
     expect(Number(result.log)).toBeLessThan(16);
-    await expect.poll(probes, { timeout: 3000 }).toEqual([]);
+    expect(probes()).toEqual([]);
   });
 
   test.each([
@@ -137,10 +139,11 @@ describe("limits", () => {
     ["sleep", /wall/],
     ["shout", /log/],
   ])("a tool that goes on to %s is stopped", async (task, cause) => {
-    const result = await attempt(task);
+    const result = await hasty.run([PROBE, task], MINE);
     expect(result).toMatchObject({ kind: "stopped", cause: expect.stringMatching(cause) });
     expect(result.log.length).toBeLessThanOrEqual(8 * 2 ** 20);
-    expect(await probe("list", "/src"), "the next tool hears nothing of it").toBe("mine");
+    const next = await hasty.run([PROBE, "list", "/src"], MINE);
+    expect(next.log.trim(), "the next tool hears nothing of it").toBe("mine");
   });
 });
 
@@ -175,7 +178,7 @@ test("a launcher that is killed while it is idle fails no job", async () => {
     command.startsWith("/usr/bin/dash -c echo 1000"),
   );
   expect(launchers).not.toEqual([]);
-  for (const { pid } of launchers) process.kill(pid, "SIGKILL");
+  for (const { pid } of launchers) kill(pid);
   expect(await probe("list", "/src")).toBe("mine");
 });
 

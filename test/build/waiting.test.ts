@@ -37,14 +37,17 @@ function start(niceness: number, script: string) {
 const SPIN = "ulimit -t 30; while :; do :; done";
 
 test("wall time counts sleep and work, but not waiting for a core", async () => {
-  const watched = [start(0, "exec sleep 30"), start(0, SPIN), start(19, SPIN)].map((pid) => {
+  const pids = [start(0, "exec sleep 30"), start(0, SPIN), start(19, SPIN)];
+  // Loading a program may sleep, on the disk.
+  await expect.poll(() => pids.map((pid) => statusOf(pid).Name)).toEqual(["sleep", "dash", "dash"]);
+  const watched = pids.map((pid) => {
     const onPassed = vi.fn();
     onTestFinished(watchWallTime(() => pid, 500, onPassed));
     return onPassed;
   });
   const [asleep, working, starved] = watched;
   await expect.poll(() => working.mock.calls[0], { timeout: 20_000 }).toEqual([true]);
+  await expect.poll(() => asleep.mock.calls[0]).toEqual([true]);
   await sleep(500);
-  expect(asleep).toHaveBeenCalledWith(true);
   expect(starved).not.toHaveBeenCalledWith(true);
 });

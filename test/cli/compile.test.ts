@@ -81,6 +81,24 @@ test("the two ways generate the same from a source that outgrows the command's o
   expect(here).toMatchObject({ status: 0, stdout: there.stdout });
 });
 
+test.each([
+  "kiln compile needy.cpp -e executable -o needy && ./needy",
+  "kiln run needy.cpp",
+  "kiln run needy.cpp -f -fsanitize=address,undefined",
+])("%s links threads, exceptions, libm and the compiler's helpers", async (line) => {
+  const source = `#include <cmath>
+    #include <cstdio>
+    #include <thread>
+    volatile __int128 wide = (__int128(1) << 100) + 1, three = 3;
+    int main(int count, char **) {
+      std::thread([&] {
+        try { throw int(wide / three % 1000); } catch (int n) { printf("%d %g", n, cbrt(8 * count)); }
+      }).join();
+    }`;
+  writeFileSync(path("needy.cpp"), source);
+  expect(await shell(line)).toMatchObject({ status: 0, stdout: "125 2", stderr: "" });
+});
+
 test("files outside the working folder keep their places relative to each other", async () => {
   mkdirSync(path("a/b"), { recursive: true });
   writeFileSync(path("a/b/x.c"), "#include <n.h>\nint n = N;");
