@@ -34,6 +34,8 @@ import { webhookRoute } from "./routes/webhooks.ts";
 
 export async function buildApp(dependencies: Dependencies): Promise<App> {
   const { settings, log } = dependencies;
+  // Three answers would use up Node's usual pool, and new pools then cost a tenth of a cache hit.
+  Buffer.poolSize = 64 * 1024;
   const metrics = new ApiMetrics(dependencies);
   const app = Fastify({
     loggerInstance: log,

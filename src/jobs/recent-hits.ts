@@ -21,6 +21,8 @@ export class RecentHits {
     sizeCalculation: ({ hit }) =>
       (hit.content?.length ?? 0) + 1024 * (1 + hit.ticket.outcome.diagnostics.length),
     ttl: LIFETIME_MS,
+    // A small buffer holds on to the whole pool that it was cut from.
+    ttlAutopurge: true,
   });
 
   add(digest: string, hit: Answer): void {
