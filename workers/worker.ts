@@ -28,6 +28,8 @@ import { WorkerMetrics } from "./metrics.ts";
 import { TaskRunner } from "./task-runner.ts";
 
 const TIDY_MS = 600_000;
+/** The first jobs come first. */
+const FIRST_TIDY_MS = 1000;
 const SCRAPE_SECONDS = 10;
 
 /** Resolves once `stop` has fired and the running jobs have finished. */
@@ -104,7 +106,6 @@ export async function runWorker(
     await shrinkHeap();
     await consumers.start();
     await announce(redis, card);
-    tidy();
     log.info(card, "ready");
     if (card.accounting.warning) log.warn(card.accounting.warning);
     onReady();
@@ -114,6 +115,7 @@ export async function runWorker(
       const missed = (error: unknown): void =>
         error instanceof WrongStoreError ? resolve(error) : warn("a heartbeat")(error);
       timers.push(
+        setTimeout(tidy, FIRST_TIDY_MS),
         setInterval(tidy, TIDY_MS),
         setInterval(() => void beat().catch(missed), HEARTBEAT_MS),
       );

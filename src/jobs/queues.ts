@@ -52,11 +52,11 @@ export class Queues {
   }
 
   /** From now on `news` has that queue's. */
-  listen(fingerprint: string): QueueEvents<Outcome> {
+  listen(fingerprint: string, lastEventId = "0-0"): QueueEvents<Outcome> {
     const known = this.#events.get(fingerprint);
     if (known) return known;
     // From "now" it would miss a job that ends while it connects.
-    const options = { connection: this.#redis.listener, prefix: PREFIX, lastEventId: "0-0" };
+    const options = { connection: this.#redis.listener, prefix: PREFIX, lastEventId };
     const events = new QueueEvents<Outcome>(queueName(fingerprint), options);
     const tell = (build: string, news: Status | Progress): void =>
       void this.news.emit(`build ${build}`, news);
@@ -71,12 +71,11 @@ export class Queues {
     return events;
   }
 
-  /** Connects ahead of the first job. */
+  /** Connects ahead of the first job, which would else wait while thousands of old events are read. */
   async prepare(fingerprint: string): Promise<void> {
-    await Promise.all([
-      this.get(fingerprint).waitUntilReady(),
-      this.listen(fingerprint).waitUntilReady(),
-    ]);
+    const queue = this.get(fingerprint);
+    const [last] = await this.#redis.commands.xrevrange(queue.toKey("events"), "+", "-", "COUNT", 1);
+    await Promise.all([queue.waitUntilReady(), this.listen(fingerprint, last?.[0]).waitUntilReady()]);
   }
 
   async close(): Promise<void> {

@@ -1,4 +1,3 @@
-import { setImmediate as endOfTurn } from "node:timers/promises";
 import type { FastifyReply } from "fastify";
 import Type from "typebox";
 import { OUTPUTS } from "../../build/request.ts";
@@ -45,6 +44,12 @@ const schema = {
     ...ERRORS,
   },
 };
+
+let turn: Promise<unknown> | undefined;
+
+function endOfTurn(): Promise<unknown> {
+  return (turn ??= new Promise((resolve) => setImmediate(() => resolve((turn = undefined)))));
+}
 
 export function compileRoute(app: App, dependencies: Dependencies): void {
   const { languages } = dependencies;
