@@ -11,14 +11,14 @@ export function createLogger(name: string, level: string): Logger {
   const options = { name, level, base: { pid: process.pid }, redact: ["err.command"] };
   const destination = pino.destination({
     sync: false,
+    // With strings it would measure all that waits again for each line.
+    contentMode: "buffer",
     minLength: ATOMIC_WRITE - 512,
     maxWrite: ATOMIC_WRITE,
     maxLength: MAX_UNWRITTEN,
     periodicFlush: 50,
   });
   // A log on a full disk must not take the service down with it.
-  return pino(
-    options,
-    destination.on("error", () => {}),
-  );
+  destination.on("error", () => {});
+  return pino(options, { write: (line) => destination.write(Buffer.from(line) as never) });
 }

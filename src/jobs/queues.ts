@@ -74,8 +74,17 @@ export class Queues {
   /** Connects ahead of the first job, which would else wait while thousands of old events are read. */
   async prepare(fingerprint: string): Promise<void> {
     const queue = this.get(fingerprint);
-    const [last] = await this.#redis.commands.xrevrange(queue.toKey("events"), "+", "-", "COUNT", 1);
-    await Promise.all([queue.waitUntilReady(), this.listen(fingerprint, last?.[0]).waitUntilReady()]);
+    const [last] = await this.#redis.commands.xrevrange(
+      queue.toKey("events"),
+      "+",
+      "-",
+      "COUNT",
+      1,
+    );
+    await Promise.all([
+      queue.waitUntilReady(),
+      this.listen(fingerprint, last?.[0]).waitUntilReady(),
+    ]);
   }
 
   async close(): Promise<void> {
