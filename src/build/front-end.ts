@@ -19,7 +19,7 @@ const MORE_INLINE_BYTES = 128 * 1024;
 /** Nothing but the thread's limits bounds generating, so a command that takes this long starts again there. */
 const INLINE_MS = 1000;
 /** A thread keeps the heap that it grew, so one that saw a source this large is not used again. */
-const RETIRE_BYTES = 2 * 2 ** 20;
+const RETIRE_BYTES = { source: 2 * 2 ** 20, listing: 16 * 2 ** 20 };
 
 export class FrontEnd {
   readonly #idle: Worker[] = [];
@@ -85,7 +85,8 @@ export class FrontEnd {
       // An idle thread does not keep the process alive.
       thread.unref();
       this.#quiet.refresh();
-      if (result && sizeOf(task.files) < RETIRE_BYTES && !task.templates) this.#idle.push(thread);
+      const most = RETIRE_BYTES[task.listing ? "listing" : "source"];
+      if (result && sizeOf(task.files) < most && !task.templates) this.#idle.push(thread);
       else void thread.terminate();
     }
     if (result.value?.outputs.some(({ length }) => length > MAX_OUTPUT_MIB * 2 ** 20))

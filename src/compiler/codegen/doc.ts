@@ -2,7 +2,7 @@
 
 import type { Span } from "../source/source-file.ts";
 
-export type Doc = string | readonly Doc[] | Indented | Sourced;
+export type Doc = string | readonly Doc[] | Indented | Sourced | Printed;
 
 interface Indented {
   readonly indented: Doc;
@@ -50,9 +50,8 @@ export function fitted(open: string, items: readonly Doc[], close: string, paddi
 
 export function isEmpty(node: Doc): boolean {
   if (typeof node === "string") return node === "";
-  return isSequence(node)
-    ? node.every(isEmpty)
-    : isEmpty("indented" in node ? node.indented : node.doc);
+  if (isSequence(node)) return node.every(isEmpty);
+  return isEmpty("indented" in node ? node.indented : "text" in node ? node.text : node.doc);
 }
 
 export interface Printed {
@@ -65,14 +64,6 @@ export function print(root: Doc, indentation = "  "): Printed {
   const printer = new Printer(indentation);
   printer.visit(root, "", undefined);
   return { text: printer.pieces.join(""), origins: printer.origins };
-}
-
-/** Printed text as a Doc again, which keeps its origins. */
-export function asDoc({ text, origins }: Printed): Doc {
-  return text.split(/(?<=\n)/).map((line, index) => {
-    const from = origins[index];
-    return from ? { from, doc: line } : line;
-  });
 }
 
 class Printer {
@@ -94,7 +85,14 @@ class Printer {
       else this.#writeLines(node, margin, origin);
     } else if (isSequence(node)) for (const item of node) this.visit(item, margin, origin);
     else if ("indented" in node) this.visit(node.indented, margin + this.#indentation, origin);
+    else if ("text" in node) this.#writePrinted(node, margin, origin);
     else this.visit(node.doc, margin, node.from);
+  }
+
+  #writePrinted({ text, origins }: Printed, margin: string, origin: Span | undefined): void {
+    const first = this.#currentLine();
+    origins.forEach((from, line) => (this.origins[first + line] ??= from));
+    this.visit(text, margin, origin);
   }
 
   #writeLines(text: string, margin: string, origin: Span | undefined): void {

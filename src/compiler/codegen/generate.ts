@@ -13,7 +13,7 @@ import {
   type Templates,
   type Wrappers,
 } from "./backend.ts";
-import { asDoc, type Doc, flat, isEmpty, type Printed, print } from "./doc.ts";
+import { type Doc, flat, isEmpty, type Printed, print } from "./doc.ts";
 import { GenerationError } from "./failure.ts";
 import { settleFlags } from "./flags.ts";
 import { type Named, Names } from "./names.ts";
@@ -205,7 +205,7 @@ class Generator implements Context {
       this.#names.leaveFunction();
       // Printed now, its many pieces die young.
       const printed = print(output, this.#indentation);
-      return map ? asDoc(printed) : printed.text;
+      return map ? printed : printed.text;
     };
     return aroundFunction ? aroundFunction(node, emit) : emit();
   }

@@ -8,8 +8,21 @@ import { quote } from "../backends/llvm/index.ts";
 import { linesOf, type Place, withoutComment } from "./listing.ts";
 
 const MAX_COLUMN = 65_535;
+const LINES_TO_A_PART = 256;
 const LABEL = /^\s*([\w.$-]+|"[^"]*"):$/;
 const CONTINUATION = /^\s*(to|unwind|catch|filter|cleanup)\b/;
+
+/** Lines that are joined soon die young, which keeps the collector's work linear. */
+class Lines {
+  readonly parts: string[] = [];
+  count = 0;
+
+  add(line: string): void {
+    this.parts.push(line);
+    if (++this.count % LINES_TO_A_PART === 0)
+      this.parts.push(this.parts.splice(-LINES_TO_A_PART).join("\n"));
+  }
+}
 
 /** A function whose first line has no place is left as it is. */
 export function withDebugInfo(
@@ -17,13 +30,13 @@ export function withDebugInfo(
   file: string,
   placeAt: (index: number) => Place | undefined,
 ): string {
-  const lines = linesOf(text).map((line) => line.trimEnd());
+  const lines = linesOf(text);
   const numbers = text.match(/(?<=^!)\d+/gm) ?? [];
   const first = 1 + numbers.reduce((most, each) => Math.max(most, Number(each)), 0);
-  const nodes: string[] = [];
+  const [body, nodes] = [new Lines(), new Lines()];
   const node = (content: string): string => {
-    const id = `!${first + nodes.length}`;
-    nodes.push(`${id} = ${content}`);
+    const id = `!${first + nodes.count}`;
+    nodes.add(`${id} = ${content}`);
     return id;
   };
   const source = node(`!DIFile(filename: ${quote(file)}, directory: "")`);
@@ -33,34 +46,34 @@ export function withDebugInfo(
   const type = node("!DISubroutineType(types: !{})");
   const version = node('!{i32 2, !"Debug Info Version", i32 3}');
 
-  const codes = lines.map((line) => withoutComment(line, ";"));
   let scope: string | undefined;
   let start: number | undefined;
   let isInList = false;
-  const attach = (index: number, before: string, attachment: string): void => {
-    const code = codes[index] as string;
-    lines[index] = before + attachment + (lines[index] as string).slice(code.length);
-  };
-  for (const [index, code] of codes.entries()) {
+  for (let index = 0; index < lines.length; index++) {
+    const whole = (lines[index] as string).trimEnd();
+    const code = withoutComment(whole, ";");
+    let located = code;
     if (/^\s*define\b/.test(code) && code.endsWith("{")) {
       const line = placeAt(index)?.line;
       const fields = `file: ${source}, line: ${line}, scopeLine: ${line}, type: ${type}, unit: ${unit}`;
       scope = line
         ? node(`distinct !DISubprogram(${fields}, spFlags: DISPFlagDefinition)`)
         : undefined;
-      if (scope) attach(index, code.slice(0, -1).trimEnd(), ` !dbg ${scope} {`);
+      if (scope) located = `${code.slice(0, -1).trimEnd()} !dbg ${scope} {`;
     } else if (code.trim() === "}") scope = undefined;
     else if (scope && code !== "" && !LABEL.test(code)) {
       start ??= index;
       isInList = code.endsWith("[") || (isInList && !code.includes("]"));
-      if (isInList || CONTINUATION.test(codes[index + 1] ?? "")) continue;
-      const { line = 0, column = 0 } = placeAt(start) ?? {};
-      const fields = `line: ${line}, column: ${column > MAX_COLUMN ? 0 : column}, scope: ${scope}`;
-      attach(index, code, `, !dbg ${node(`!DILocation(${fields})`)}`);
-      start = undefined;
+      if (!isInList && !CONTINUATION.test(lines[index + 1] ?? "")) {
+        const { line = 0, column = 0 } = placeAt(start) ?? {};
+        const fields = `line: ${line}, column: ${column > MAX_COLUMN ? 0 : column}, scope: ${scope}`;
+        located += `, !dbg ${node(`!DILocation(${fields})`)}`;
+        start = undefined;
+      }
     }
+    body.add(located + whole.slice(code.length));
   }
   // LLVM adds to a list that is given twice.
   const lists = [`!llvm.dbg.cu = !{${unit}}`, `!llvm.module.flags = !{${version}}`];
-  return lines.concat("", lists, nodes, "").join("\n");
+  return body.parts.concat("", lists, nodes.parts, "").join("\n");
 }

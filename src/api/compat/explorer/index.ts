@@ -95,7 +95,8 @@ function read(request: FastifyRequest): ReturnType<typeof fromJson> {
 }
 
 function prefersJson(request: FastifyRequest, reply: FastifyReply): boolean {
-  reply.header("vary", [reply.getHeader("vary") ?? [], "accept"].flat().join(", "));
+  const varying = reply.getHeader("vary");
+  reply.header("vary", varying ? `${String(varying)}, accept` : "accept");
   return (
     request.headers.accept === JSON_TYPE ||
     new Negotiator(request).mediaType(["text/plain", JSON_TYPE]) === JSON_TYPE
