@@ -4,8 +4,14 @@ import { execFile } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { promisify } from "node:util";
 
-/** Lifts it, as root may. Gives a warning if it stays. */
-export async function liftStackLimit(): Promise<string | undefined> {
+let lifted: Promise<string | undefined> | undefined;
+
+/** Lifts it, as root may, once for this process. Gives a warning if it stays. */
+export function liftStackLimit(): Promise<string | undefined> {
+  return (lifted ??= lift());
+}
+
+async function lift(): Promise<string | undefined> {
   const bytes = /^Max stack size +\S+ +(\d+)/m.exec(readFileSync("/proc/self/limits", "utf8"))?.[1];
   if (bytes === undefined) return undefined;
   return promisify(execFile)("prlimit", ["--stack=:unlimited", `--pid=${process.pid}`]).then(
